@@ -1,0 +1,3 @@
+from talkover.cli import main
+
+main()
