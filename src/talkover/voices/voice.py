@@ -1,0 +1,78 @@
+"""A voice is its audio. Every model of it can be fitted again."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from talkover.audio import RATE, Samples
+from talkover.audio.level import at_standard_level
+from talkover.audio.speech import only_speech
+from talkover.audio.track import BLOCK
+from talkover.errors import TalkoverError
+
+MAX_NAME_BYTES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    samples: Samples = field(repr=False)
+    words: str | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256((self.samples + np.float32(0)).tobytes()).hexdigest()  # adding 0 turns -0 into 0
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    name: str
+    clips: tuple[Clip, ...] = field(repr=False)
+    found: bool = False  # learnt from the recording at hand, so nothing fitted to it is kept
+
+    @property
+    def seconds(self) -> float:
+        return sum(len(clip.samples) for clip in self.clips) / RATE
+
+    @cached_property
+    def digest(self) -> str:
+        """Stands for the audio and its words, not the name."""
+        return hashlib.sha256(repr([(clip.digest, clip.words) for clip in self.clips]).encode()).hexdigest()
+
+    def speech(self, most_seconds: float) -> Samples:
+        """The voice at the standard level, without long pauses, drawn evenly from all of its audio."""
+        blocks = list(self._blocks())
+        order = np.argsort(np.arange(len(blocks)) * 0.618034 % 1)
+        kept: dict[int, Samples] = {}
+        for n in order:
+            if sum(map(len, kept.values())) >= most_seconds * RATE:
+                break
+            levelled = at_standard_level(blocks[n])
+            kept[n] = levelled if self.found else only_speech(levelled)
+        return np.concatenate([kept[n] for n in sorted(kept)])[: round(most_seconds * RATE)]
+
+    def _blocks(self) -> Iterator[Samples]:
+        for clip in self.clips:
+            yield from np.array_split(clip.samples, -(-len(clip.samples) // BLOCK))
+
+
+def checked_name(name: str) -> str:
+    """The name in the one form that all keyboards agree on."""
+    name = unicodedata.normalize("NFC", name.strip())
+    if not name or any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in name):
+        raise TalkoverError(f"{name!r} cannot name a voice: a name is one line of text")
+    if len(name.encode()) > MAX_NAME_BYTES:
+        raise TalkoverError(f"the name {name[:20]!r}… is past the limit of {MAX_NAME_BYTES} bytes")
+    return name
+
+
+def refuse_shared_samples(digests: dict[str, set[str]]) -> None:
+    """`digests` holds the digests of each voice's clips."""
+    owners: dict[str, str] = {}
+    for name, own in digests.items():
+        for digest in own:
+            if owners.setdefault(digest, name) != name:
+                raise TalkoverError(f"the voices {owners[digest]!r} and {name!r} have the same sample")
