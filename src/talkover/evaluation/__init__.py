@@ -1,0 +1,1 @@
+"""Mixtures described as data, and the measures that judge a transcript or a separation."""

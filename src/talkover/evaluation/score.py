@@ -1,0 +1,71 @@
+"""Judge a transcript against a reference."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from talkover.audio import Samples
+from talkover.evaluation.sdr import si_sdr
+from talkover.evaluation.word_errors import (
+    Normalizer,
+    WordErrors,
+    best_matching,
+    count_errors,
+    errors_by_name,
+    words_by_speaker,
+)
+from talkover.formats import read_transcript
+from talkover.transcript import Transcript
+
+Scored: TypeAlias = Transcript | str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Score:
+    by_speaker: Mapping[str, WordErrors]  # words count only under the right name
+    matched: Mapping[tuple[str | None, str | None], WordErrors]  # by reference speaker and transcript speaker
+    si_sdr: Mapping[str, float] = field(default_factory=dict)  # in dB, for each source
+
+    @property
+    def wer(self) -> WordErrors:
+        return sum(self.by_speaker.values(), WordErrors())
+
+    @property
+    def cpwer(self) -> WordErrors:
+        return sum(self.matched.values(), WordErrors())
+
+
+def score(
+    reference: Scored,
+    transcript: Scored,
+    *,
+    normalize: Normalizer = "english",
+    sources: Mapping[str, Samples] | None = None,
+    separated: Mapping[str, Samples] | None = None,
+) -> Score:
+    """Word errors by name and by the best matching of names; SI-SDR too, given the sources and separated voices."""
+    said, heard = (
+        words_by_speaker(one if isinstance(one, Transcript) else read_transcript(Path(one)), normalize)
+        for one in (reference, transcript)
+    )
+    ratios = separation_ratios(sources, separated) if sources and separated else {}
+    return Score(errors_by_name(said, heard), best_matching(said, heard, count_errors), ratios)
+
+
+def separation_ratios(sources: Mapping[str, Samples], separated: Mapping[str, Samples]) -> dict[str, float]:
+    """Each source against the separated voice of its name or, where names differ, by the best matching."""
+
+    def ratio(found: Samples, source: Samples) -> float:
+        length = max(len(found), len(source))
+        return si_sdr(*(np.pad(signal, (0, length - len(signal))) for signal in (found, source)))
+
+    if sources.keys() <= separated.keys():
+        return {name: ratio(separated[name], source) for name, source in sources.items()}
+    candidates = [*separated.values(), *[np.zeros(1, np.float32)] * (len(sources) - len(separated))]
+    table = np.array([[ratio(found, source) for found in candidates] for source in sources.values()])
+    return dict(zip(sources, table[linear_sum_assignment(table, maximize=True)].tolist(), strict=True))
