@@ -1,0 +1,95 @@
+"""Turn the people in a recording into voices: enrolled ones by name, and the rest from their own solo speech."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from talkover.audio import RATE, Samples
+from talkover.audio.recording import Recording
+from talkover.audio.track import BLOCK, Track
+from talkover.device import choose_device
+from talkover.diarization.clustering import is_blend
+from talkover.diarization.people import Microphone, Person, find_people
+from talkover.diarization.prints import print_of_voice
+from talkover.progress import Progress
+from talkover.settings import MAX_VOICES, Settings
+from talkover.voices.store import stored_voices
+from talkover.voices.voice import Clip, Voice
+
+MOST_FOUND = 8  # unless the user asks for more
+# A voice that the user expects here is named more readily than one that is merely in the store.
+EXPECTED, STORED = 0.5, 0.62
+SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
+ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 20, 300
+NAMELESS = ""
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who may be heard on one microphone."""
+
+    microphone: Microphone
+    voices: list[Voice]
+
+
+def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settings, progress: Progress) -> list[Cast]:
+    """A stranger's voice is `NAMELESS`."""
+    fewest = settings.speakers or settings.min_speakers or 1
+    most = settings.speakers or settings.max_speakers or min(max(MOST_FOUND, fewest) + len(expected), MAX_VOICES)
+    forced = fewest if fewest > len(expected) else 1  # an expected voice need never be heard alone
+    microphones = find_people(recording, forced, most, choose_device(settings.device), progress)
+    people = [person for microphone in microphones for person in microphone.people]
+    prints = {voice: print_of_voice(voice) for voice in expected}
+    known = _matched(people, prints, EXPECTED)
+    unheard = [voice for voice in expected if voice not in known.values()]
+    others = [person for person in people if person not in known]
+    strangers = [person for person in others if not is_blend(person.centre, list(prints.values()))]
+    strangers += [person for person in others if person not in strangers][
+        : max(fewest - len(expected) - len(strangers), 0)
+    ]
+    if len(microphones) > 1:
+        strangers, unheard = others, []
+    if strangers and settings.stored_voices:
+        known |= _recognised(strangers, stored_voices(leaving_out={voice.name for voice in expected}))
+    casts = []
+    for microphone in microphones:
+        present = [person for person in microphone.people if person in known or person in strangers]
+        voices = [_voice(microphone.track, person, known.get(person), bool(strangers)) for person in present]
+        # One order for the same voices, so that the next recording finds their fitted model.
+        casts.append(Cast(microphone, sorted(voices + unheard, key=lambda voice: voice.name)))
+    return casts
+
+
+def _matched(people: Sequence[Person], prints: dict[Voice, Samples], least: float) -> dict[Person, Voice]:
+    if not people or not prints:
+        return {}
+    cosines = np.stack([person.centre for person in people]) @ np.stack(list(prints.values())).T
+    rows, columns = linear_sum_assignment(np.maximum(cosines, least), maximize=True)
+    return {people[r]: list(prints)[c] for r, c in zip(rows, columns, strict=True) if cosines[r, c] > least}
+
+
+def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Person, Voice]:
+    """The store may be large, so only voices that are like somebody here stay in memory."""
+    prints = ((voice, print_of_voice(voice)) for voice in stored)
+    alike = {voice: own for voice, own in prints if any(person.centre @ own > STORED for person in strangers)}
+    return _matched(strangers, alike, STORED)
+
+
+def _voice(track: Track, person: Person, enrolled: Voice | None, among_strangers: bool) -> Voice:
+    solos = tuple(_solo_clips(track, person))
+    if enrolled is None:
+        return Voice(NAMELESS, solos, found=True)
+    elsewhere = person.seconds > ENOUGH_SOLO_SECONDS and person.centre @ print_of_voice(enrolled) < SAME_SETTING
+    if among_strangers or elsewhere or enrolled.seconds < ENOUGH_ENROLLED_SECONDS:
+        return Voice(enrolled.name, enrolled.clips + solos)
+    return enrolled
+
+
+def _solo_clips(track: Track, person: Person) -> Iterator[Clip]:
+    """From all through the recording, joined so that a soft phrase is not raised to the level of a loud one."""
+    pieces = [piece for span in person.alone for piece in span.pieces(8 * RATE)]
+    count = min(len(pieces), round(len(pieces) * MOST_SOLO_SECONDS / person.seconds))
+    speech = np.concatenate([track.read(pieces[n]) for n in np.linspace(0, len(pieces) - 1, count).astype(int)])
+    return map(Clip, np.array_split(speech, -(-len(speech) // BLOCK)))

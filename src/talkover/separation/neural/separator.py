@@ -1,0 +1,107 @@
+"""The network, set up for some voices. It takes them apart, and says when each speaks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from talkover.audio import RATE, Samples
+from talkover.device import choose_device
+from talkover.progress import Progress
+from talkover.separation.neural.adaptation import Lesson, adapt
+from talkover.separation.neural.chunks import in_chunks
+from talkover.separation.neural.network import MaskNetwork, Shape
+from talkover.separation.neural.optimiser import half_precision
+from talkover.separation.neural.spectra import istft, power_of, stft
+from talkover.settings import Settings
+from talkover.voices.fitted import Arrays, fitted
+from talkover.voices.voice import Voice
+from talkover.weights import digest_of, with_weights
+
+CUE_SECONDS = 60
+MOST_SECONDS, MOST_SECONDS_IN_ALL = 300, 900
+MOST_AT_ONCE = 3  # voices that the network was trained to hold together
+
+
+@dataclass(frozen=True)
+class Tuning:
+    steps: int | None = None  # of adaptation
+
+
+@dataclass(frozen=True)
+class NeuralSeparator:
+    network: MaskNetwork
+    cues: Tensor  # (voices, cue)
+
+    @torch.no_grad()
+    def separate(self, mixture: Samples, present: Sequence[int]) -> Samples:
+        spectrum, cues = self._spectrum(mixture), self.cues[list(present)]
+
+        def masks(power: Tensor) -> list[Tensor]:
+            with half_precision(power.device):
+                return [self.network(power, cues.expand(len(power), -1, -1)).masks.transpose(1, 2)]
+
+        (found,) = in_chunks(masks, power_of(spectrum))
+        return istft(found.transpose(0, 1) * spectrum, len(mixture)).cpu().numpy()
+
+    @torch.no_grad()
+    def activity(self, mixture: Samples) -> Samples:
+        """The chance that each voice speaks in each frame: (frames, voices)."""
+
+        def chances(power: Tensor) -> list[Tensor]:
+            with half_precision(power.device):
+                found = self.network(power, self.cues.expand(len(power), -1, -1)).activity.sigmoid()
+                if len(self.cues) > MOST_AT_ONCE:
+                    likeliest = found.mean(-1).topk(MOST_AT_ONCE).indices
+                    again = self.network(power, self.cues[likeliest]).activity.sigmoid()
+                    found = torch.zeros_like(found).scatter(1, likeliest[..., None].expand_as(again), again)
+            return [found.mT]
+
+        return in_chunks(chances, power_of(self._spectrum(mixture)))[0].cpu().numpy()
+
+    def _spectrum(self, samples: Samples) -> Tensor:
+        return stft(torch.tensor(samples, device=self.cues.device), self.network.shape.window)
+
+
+def shipped_network(device: torch.device) -> MaskNetwork:
+    return with_weights(MaskNetwork(Shape()), "separator").to(device)
+
+
+def unadapted(voices: Sequence[Voice], device: torch.device) -> NeuralSeparator:
+    network = shipped_network(device)
+    return NeuralSeparator(network, _cues(network, [voice.speech(CUE_SECONDS) for voice in voices], device))
+
+
+def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> NeuralSeparator:
+    device, tuning = choose_device(settings.device), settings.tuned(Tuning)
+    if not settings.adapt:
+        return unadapted(voices, device)
+    network = shipped_network(device)
+
+    def learn() -> Arrays:
+        speech = [voice.speech(min(MOST_SECONDS, MOST_SECONDS_IN_ALL / len(voices))) for voice in voices]
+        lesson = lesson_for([len(samples) / RATE for samples in speech], tuning)
+        cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
+        return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
+
+    arrays = fitted("neural", voices, (1, digest_of("separator"), tuning), learn)
+    state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
+    cues = state.pop("cues")
+    network.load_state_dict(state)
+    return NeuralSeparator(network, cues)
+
+
+def lesson_for(seconds: Sequence[float], tuning: Tuning) -> Lesson:
+    """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
+    typical = float(np.median(seconds))
+    steps = int(np.interp(typical, [2, 10, 60, 240], [0, 40, 80, 200]))
+    rate = float(np.interp(typical, [10, 60, 240], [4e-4, 8e-4, 1.5e-3]))
+    return Lesson(steps if tuning.steps is None else tuning.steps, rate)
+
+
+@torch.no_grad()
+def _cues(network: MaskNetwork, speech: Sequence[Samples], device: torch.device) -> Tensor:
+    spectra = (stft(torch.tensor(samples, device=device), network.shape.window) for samples in speech)
+    return torch.stack([network.cue(power_of(spectrum[:: len(spectrum) // 2000 + 1])) for spectrum in spectra])
