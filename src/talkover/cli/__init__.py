@@ -1,0 +1,48 @@
+"""The command line: thin shells over the public API. Commands import what is heavy only when they run."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from talkover.cli import evaluate, recordings, voices
+from talkover.cli.console import tell
+from talkover.errors import TalkoverError, TalkoverWarning
+
+app = App(
+    name="talkover",
+    help="Write down what each person said, also while they talk over each other.",
+    help_format="plaintext",
+    default_parameter=Parameter(negative_iterable=()),
+    result_action="return_value",
+)
+for command in (recordings.transcribe, recordings.separate, voices.enroll, voices.app, evaluate.mix, evaluate.score):
+    app.command(command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 0, 1 for bad input, 2 for a bad command line, 130 after Ctrl-C."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", TalkoverWarning)
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            return app(arguments, exit_on_error=False, print_error=False) or 0
+    except CycloptsError as error:
+        tell(str(error))
+        return 2
+    except TalkoverError as error:
+        tell(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again as it exits
+    except OSError as error:
+        tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

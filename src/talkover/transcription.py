@@ -1,0 +1,69 @@
+"""From separated voices to words, and from words to segments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from talkover.audio import RATE
+from talkover.audio.spans import Span, merged
+from talkover.diarization.turns import Turns
+from talkover.progress import Progress, tracked
+from talkover.recognition import FEATURE_HOP, Passage, Recogniser
+from talkover.recognition.leaks import without_leaks
+from talkover.recognition.packing import Window, pack
+from talkover.separated import Separation
+from talkover.separation import Reconstructor
+from talkover.separation.streams import Stream
+from talkover.transcript import Segment, Word, sentences
+
+OVERLAPPED = RATE * 3 // 10  # turns have margins, so a briefer overlap is only a change of speaker
+
+
+def hear_each(separation: Separation, recogniser: Recogniser, progress: Progress) -> list[list[Word]]:
+    """Each voice's words, from its own stream."""
+    streams, longest = separation.streams, round(recogniser.longest_seconds * RATE)
+    jobs = [(n, window) for n, stream in enumerate(streams) for window in pack(stream.spans, stream.track, longest)]
+    heard = recogniser.recognise(_passage(streams[n], window, recogniser) for n, window in jobs)
+    words: list[list[Word]] = [[] for _ in streams]
+    for n, window in tracked(jobs, "Transcribing", progress):
+        words[n] += map(window.placed, next(heard))
+    return without_leaks(words, [stream.track for stream in streams])
+
+
+def hear_together(separation: Separation, recogniser: Recogniser, progress: Progress) -> list[list[Word]]:
+    """One pass over the mixture. Each word goes to the voice that is likeliest while it lasts."""
+    mixture, turns = separation.recording.mono, separation.turns
+    windows = pack(merged(span for span, _ in turns.stretches), mixture, round(recogniser.longest_seconds * RATE))
+    heard = recogniser.recognise(Passage(window.samples(mixture)) for window in windows)
+    words: list[list[Word]] = [[] for _ in separation.streams]
+    for window in tracked(windows, "Transcribing", progress):
+        for word in map(window.placed, next(heard)):
+            span = Span.of_seconds(word.start, word.end).widened(2 * FEATURE_HOP, mixture.length)
+            words[
+                int(np.argmax([stream.scene.turns.chance(stream.number, span) for stream in separation.streams]))
+            ].append(word)
+    return words
+
+
+def as_segments(speakers: Sequence[str], words: Sequence[list[Word]], turns: Turns) -> tuple[Segment, ...]:
+    def overlapped(sentence: list[Word]) -> bool:
+        stretches = turns.during(Span.of_seconds(sentence[0].start, sentence[-1].end))
+        shared = sum(span.length for span, voices in stretches if len(voices) > 1)
+        return shared > min(OVERLAPPED, sum(span.length for span, _ in stretches) // 2)
+
+    segments = (
+        Segment.of(speaker, sentence, overlapped(sentence))
+        for speaker, own in zip(speakers, words, strict=True)
+        for sentence in sentences(own)
+    )
+    return tuple(sorted(segments, key=lambda segment: segment.start))
+
+
+def _passage(stream: Stream, window: Window, recogniser: Recogniser) -> Passage:
+    samples, log_mel = window.samples(stream.track), None
+    separated = any(map(stream.overlaps, window.spans))
+    if separated and isinstance(stream.scene.separator, Reconstructor):
+        log_mel = recogniser.front_end.log_mel(samples)
+        for offset, span in zip(window.offsets, window.spans, strict=True):
+            stream.reconstruct(span, log_mel[offset // FEATURE_HOP :], recogniser.front_end)
+    return Passage(samples, stream.voice, log_mel, separated)
