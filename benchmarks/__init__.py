@@ -1,0 +1,1 @@
+"""The runner behind every published table: python -m benchmarks --help"""

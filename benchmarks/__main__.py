@@ -1,0 +1,13 @@
+from cyclopts import App
+
+# Each entry names a function, which is imported only when it runs.
+TABLES = {
+    "trials": "benchmarks.trials:main",
+}
+
+app = App(name="python -m benchmarks", help="Measure a published table.")
+for name, function in TABLES.items():
+    app.command(function, name=name)
+
+if __name__ == "__main__":
+    app()
