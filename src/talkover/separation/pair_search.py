@@ -1,0 +1,175 @@
+"""Max-VQ: the pairs of codewords that best explain each frame of a mixture, and the masks that follow from them.
+
+After Raj, Singh and Smaragdis, Eqs. 6 to 8. Frames are natural logarithms of powers, shaped (frames, bands).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from scipy.special import erfcx, logsumexp
+
+from talkover.audio import Samples
+from talkover.separation.codebooks import BLOCK, Codebook
+
+SLACK = 0.9999  # so that rounding never lifts a bound above the cost that it bounds
+FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}
+DB = np.log(10) / 10
+GAIN_FRAMES = 96
+RATIOS_DB = (0, -6, 6, -12, 12, -18, 18)
+GAIN_STEPS_DB = (3, 3, 1.5)
+
+
+class Pairs(NamedTuple):
+    """Each is shaped (frames, count), with the best pair first."""
+
+    first: NDArray[np.intp]
+    second: NDArray[np.intp]
+    costs: Samples  # minus the logarithm of Eq. 7, without the Gaussian's constant
+
+
+def best_pairs(frames: Samples, first: Codebook, second: Codebook, count: int = 1, prune: bool = True) -> Pairs:
+    """Eq. 8, exactly: the `count` likeliest pairs for each frame. Without `prune`, every pair is tried."""
+    scale = 1 / np.sqrt(first.pooled_variance + second.pooled_variance)  # 1 / sqrt(2Σ), with Σ their mean
+    z, x, y = (np.ascontiguousarray(one * scale, np.float32) for one in (frames, first.means, second.means))
+    peaks = np.ascontiguousarray(np.maximum.reduceat(y, np.arange(0, len(y), BLOCK)))
+    x_priors, y_priors = (-np.log(book.weights, dtype=np.float32) for book in (first, second))
+    found, costs = _search(z, x, y, x_priors, y_priors, peaks, min(count, len(x) * len(y)), prune)
+    return Pairs(*np.divmod(found, len(y)), costs)
+
+
+def binary_mask(pairs: Pairs, first: Codebook, second: Codebook) -> NDArray[np.bool_]:
+    """(frames, bands): true where the best pair gives a band to the first voice."""
+    return first.means[pairs.first[:, 0]] > second.means[pairs.second[:, 0]]
+
+
+def soft_mask(frames: Samples, pairs: Pairs, first: Codebook, second: Codebook, temperature: float = 1.0) -> Samples:
+    """(frames, bands): the chance that the first voice is the louder, summed over `pairs` by their posteriors.
+
+    Neighbouring bands are far from independent, so a `temperature` above one gives truer posteriors.
+    """
+    weights = np.exp((pairs.costs[:, :1] - pairs.costs) / temperature)
+    weights /= weights.sum(axis=1, keepdims=True)
+    mask = np.zeros(frames.shape, np.float32)
+    for k, j, weight in zip(pairs.first.T, pairs.second.T, weights.T, strict=True):
+        x, y = (
+            _hazard(frames, first.means[k], first.variances[k]),
+            _hazard(frames, second.means[j], second.variances[j]),
+        )
+        mask += weight[:, None] * x / (x + y)
+    return mask
+
+
+def estimate_gains(frames: Samples, first: Codebook, second: Codebook) -> tuple[float, float]:
+    """What to pass to each codebook's `shifted`, so that the two explain `frames` best."""
+    sample = frames[:: -(-len(frames) // GAIN_FRAMES)]
+    heard = logsumexp(frames) - np.log(len(frames))
+    own = np.array([logsumexp(book.means + book.variances / 2, b=book.weights[:, None]) for book in (first, second)])
+
+    def cost(gains: np.ndarray) -> float:
+        return float(best_pairs(sample, first.shifted(gains[0]), second.shifted(gains[1])).costs.mean())
+
+    # The powers must add up to the mixture's, which leaves only their ratio to try. Then each is nudged.
+    tried = [heard - own - np.logaddexp(0, np.array([-ratio, ratio]) * DB) for ratio in RATIOS_DB]
+    least, gains = min(((cost(one), one) for one in tried), key=lambda one: one[0])
+    for step in GAIN_STEPS_DB:
+        for move in np.eye(2) * step * DB:
+            for moved in (gains + move, gains - move):
+                if (found := cost(moved)) < least:
+                    least, gains = found, moved
+                    break
+    return float(gains[0]), float(gains[1])
+
+
+def _hazard(z: Samples, means: Samples, variances: Samples) -> Samples:
+    """N(z) / Φ(z). A voice is the louder in a band with odds N₁Φ₂ : N₂Φ₁, which is the ratio of these."""
+    deviations = np.sqrt(variances)
+    return np.sqrt(np.float32(2 / np.pi)) / deviations / erfcx(np.maximum((means - z) / deviations, -12) * 0.70710678)
+
+
+@njit(fastmath=FAST, inline="always")
+def _misfit(z: Samples, x: Samples, y: Samples) -> np.float32:
+    total = np.float32(0)
+    for band in range(len(z)):
+        gap = max(x[band], y[band]) - z[band]
+        total += gap * gap
+    return total
+
+
+@njit(fastmath=FAST, inline="always")
+def _excess(z: Samples, x: Samples) -> np.float32:
+    """The least misfit, in the bands that end up too loud, of any pair that holds `x`."""
+    total = np.float32(0)
+    for band in range(len(z)):
+        gap = max(x[band] - z[band], np.float32(0))
+        total += gap * gap
+    return total
+
+
+@njit(fastmath=FAST, inline="always")
+def _shortfall(z: Samples, x: Samples, peak: Samples) -> np.float32:
+    """The least misfit, in the bands that end up too soft, of `x` with any codeword that lies under `peak`."""
+    total = np.float32(0)
+    for band in range(len(z)):
+        gap = min(max(x[band], peak[band]) - z[band], np.float32(0))
+        total += gap * gap
+    return total
+
+
+@njit(cache=True)
+def _keep(found: NDArray[np.intp], costs: Samples, pair: int, cost: float) -> None:
+    """Put a pair in its place among the best so far. Of equal costs, the lower number comes first."""
+    at = len(found) - 1
+    if (cost, pair) < (costs[at], found[at]) and pair not in found:
+        while at and (cost, pair) < (costs[at - 1], found[at - 1]):
+            found[at], costs[at] = found[at - 1], costs[at - 1]
+            at -= 1
+        found[at], costs[at] = pair, cost
+
+
+@njit(cache=True, fastmath=FAST, nogil=True)
+def _search(
+    frames: Samples,
+    x: Samples,
+    y: Samples,
+    x_priors: Samples,
+    y_priors: Samples,
+    peaks: Samples,
+    count: int,
+    prune: bool,
+) -> tuple[NDArray[np.intp], Samples]:
+    found = np.full((len(frames), count), -1, np.intp)
+    costs = np.full((len(frames), count), np.inf, np.float32)
+    x_excess, y_excess = np.empty_like(x_priors), np.empty_like(y_priors)
+    block_priors = np.array([y_priors[b * BLOCK : (b + 1) * BLOCK].min() for b in range(len(peaks))])
+    block_bounds, least_prior = np.empty_like(block_priors), y_priors.min()
+    for t, z in enumerate(frames):
+        best, least = found[t], costs[t]
+        if t:  # the last frame's pairs are a good first guess, and a good guess prunes early
+            for pair in found[t - 1]:
+                k, j = divmod(pair, len(y))
+                _keep(best, least, pair, _misfit(z, x[k], y[j]) + (x_priors[k] + y_priors[j]))
+        for k in range(len(x)):
+            x_excess[k] = _excess(z, x[k])
+        block_bounds[:] = np.inf
+        for j in range(len(y)):
+            y_excess[j] = _excess(z, y[j])
+            block_bounds[j // BLOCK] = min(block_bounds[j // BLOCK], y_excess[j] + y_priors[j])
+        limit = least[-1] / SLACK if prune else np.inf
+        for k in np.argsort(x_excess + x_priors):
+            if x_excess[k] + x_priors[k] + least_prior > limit:
+                break
+            for b in range(len(peaks)):
+                bound = x_priors[k] + max(x_excess[k] + block_priors[b], block_bounds[b])
+                shortfall = _shortfall(z, x[k], peaks[b]) if prune and bound <= limit else np.float32(0)
+                if bound + shortfall > limit:
+                    continue
+                for j in range(b * BLOCK, min((b + 1) * BLOCK, len(y))):
+                    priors = x_priors[k] + y_priors[j]
+                    if max(x_excess[k], y_excess[j]) + shortfall + priors <= limit:
+                        cost = _misfit(z, x[k], y[j]) + priors
+                        if cost <= least[-1]:
+                            _keep(best, least, k * len(y) + j, cost)
+                            limit = least[-1] / SLACK if prune else np.inf
+    return found, costs
