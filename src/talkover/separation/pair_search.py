@@ -88,32 +88,22 @@ def _hazard(z: Samples, means: Samples, variances: Samples) -> Samples:
     return np.sqrt(np.float32(2 / np.pi)) / deviations / erfcx(np.maximum((means - z) / deviations, -12) * 0.70710678)
 
 
-@njit(fastmath=FAST, inline="always")
-def _misfit(z: Samples, x: Samples, y: Samples) -> np.float32:
+@njit(fastmath=FAST)
+def _subtract(z: Samples, codewords: Samples, gaps: Samples, excess: Samples) -> None:
+    """Fill in each codeword's gaps from `z`, and the least that any pair which holds it loses by being too loud."""
+    for k in range(len(codewords)):
+        total = np.float32(0)
+        for band in range(len(z)):
+            gaps[k, band] = codewords[k, band] - z[band]
+            total += max(gaps[k, band], np.float32(0)) ** 2
+        excess[k] = total
+
+
+@njit(fastmath=FAST, forceinline=True)
+def _misfit(u: Samples, k: int, v: Samples, j: int) -> np.float32:
     total = np.float32(0)
-    for band in range(len(z)):
-        gap = max(x[band], y[band]) - z[band]
-        total += gap * gap
-    return total
-
-
-@njit(fastmath=FAST, inline="always")
-def _excess(z: Samples, x: Samples) -> np.float32:
-    """The least misfit, in the bands that end up too loud, of any pair that holds `x`."""
-    total = np.float32(0)
-    for band in range(len(z)):
-        gap = max(x[band] - z[band], np.float32(0))
-        total += gap * gap
-    return total
-
-
-@njit(fastmath=FAST, inline="always")
-def _shortfall(z: Samples, x: Samples, peak: Samples) -> np.float32:
-    """The least misfit, in the bands that end up too soft, of `x` with any codeword that lies under `peak`."""
-    total = np.float32(0)
-    for band in range(len(z)):
-        gap = min(max(x[band], peak[band]) - z[band], np.float32(0))
-        total += gap * gap
+    for band in range(u.shape[1]):
+        total += max(u[k, band], v[j, band]) ** 2
     return total
 
 
@@ -139,36 +129,45 @@ def _search(
     count: int,
     prune: bool,
 ) -> tuple[NDArray[np.intp], Samples]:
+    """A pair's misfit has two parts, from the bands where it is too loud and from those where it is too soft.
+
+    Either codeword alone bounds the first. One codeword and the peaks of the other's block bound the second.
+    """
     found = np.full((len(frames), count), -1, np.intp)
     costs = np.full((len(frames), count), np.inf, np.float32)
+    u, v, lack, block_lack = np.empty_like(x), np.empty_like(y), np.empty_like(x[:1]), np.empty_like(peaks)
     x_excess, y_excess = np.empty_like(x_priors), np.empty_like(y_priors)
     block_priors = np.array([y_priors[b * BLOCK : (b + 1) * BLOCK].min() for b in range(len(peaks))])
     block_bounds, least_prior = np.empty_like(block_priors), y_priors.min()
-    for t, z in enumerate(frames):
+    for t in range(len(frames)):
         best, least = found[t], costs[t]
+        _subtract(frames[t], x, u, x_excess)
+        _subtract(frames[t], y, v, y_excess)
+        for b in range(len(peaks)):
+            block_bounds[b] = np.inf
+            for j in range(b * BLOCK, min((b + 1) * BLOCK, len(y))):
+                block_bounds[b] = min(block_bounds[b], y_excess[j] + y_priors[j])
+            for band in range(x.shape[1]):
+                block_lack[b, band] = min(peaks[b, band] - frames[t, band], np.float32(0))
         if t:  # the last frame's pairs are a good first guess, and a good guess prunes early
             for pair in found[t - 1]:
                 k, j = divmod(pair, len(y))
-                _keep(best, least, pair, _misfit(z, x[k], y[j]) + (x_priors[k] + y_priors[j]))
-        for k in range(len(x)):
-            x_excess[k] = _excess(z, x[k])
-        block_bounds[:] = np.inf
-        for j in range(len(y)):
-            y_excess[j] = _excess(z, y[j])
-            block_bounds[j // BLOCK] = min(block_bounds[j // BLOCK], y_excess[j] + y_priors[j])
+                _keep(best, least, pair, _misfit(u, k, v, j) + (x_priors[k] + y_priors[j]))
         limit = least[-1] / SLACK if prune else np.inf
         for k in np.argsort(x_excess + x_priors):
             if x_excess[k] + x_priors[k] + least_prior > limit:
                 break
+            for band in range(x.shape[1]):
+                lack[0, band] = min(u[k, band], np.float32(0))
             for b in range(len(peaks)):
                 bound = x_priors[k] + max(x_excess[k] + block_priors[b], block_bounds[b])
-                shortfall = _shortfall(z, x[k], peaks[b]) if prune and bound <= limit else np.float32(0)
+                shortfall = _misfit(lack, 0, block_lack, b) if prune and bound <= limit else np.float32(0)
                 if bound + shortfall > limit:
                     continue
                 for j in range(b * BLOCK, min((b + 1) * BLOCK, len(y))):
                     priors = x_priors[k] + y_priors[j]
                     if max(x_excess[k], y_excess[j]) + shortfall + priors <= limit:
-                        cost = _misfit(z, x[k], y[j]) + priors
+                        cost = _misfit(u, k, v, j) + priors
                         if cost <= least[-1]:
                             _keep(best, least, k * len(y) + j, cost)
                             limit = least[-1] / SLACK if prune else np.inf
