@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from talkover.audio import RATE
+from talkover.audio.microphones import own_microphones
+from talkover.audio.read import read_audio
+from talkover.audio.track import Track
+from talkover.evaluation.sdr import si_sdr
+
+
+@pytest.fixture(scope="module")
+def voices(examples):
+    """The first speaks for 8 s and the second joins after 5 s."""
+    first, second = (read_audio(examples / f"{name}.opus")[: 8 * RATE] for name in ("host", "guest"))
+    return np.pad(first / first.std(), (0, 5 * RATE)) / 20, np.pad(second / second.std(), (5 * RATE, 0)) / 20
+
+
+def heard(*channels):
+    return [track.read() for track, _ in own_microphones([Track.of(channel) for channel in channels])]
+
+
+def test_a_call_keeps_each_party_whole(voices):
+    assert all(si_sdr(found, voice) > 30 for found, voice in zip(heard(*voices), voices, strict=True))
+
+
+def test_bleed_is_taken_out_whatever_the_gains(voices):
+    first, second = voices
+    left, right = heard(first + 0.25 * np.roll(second, 70), 3 * (second + 0.25 * np.roll(first, 70)))
+    assert min(si_sdr(left, first), si_sdr(right, second)) > 15
+    assert left[9 * RATE :].std() < left.std() / 100
+    assert right[: 4 * RATE].std() < right.std() / 100
+
+
+@pytest.mark.parametrize("gains", [(1, 1), (1, 0.1), (0, 1), (1, -1)])
+def test_one_sound_on_two_channels_is_mono(voices, gains):
+    assert heard(*(gain * sum(voices) for gain in gains)) == []
+
+
+def test_a_stereo_pair_in_front_of_everyone_is_mono(voices):
+    first, second = voices
+    assert heard(first + 0.8 * np.roll(second, 5), second + 0.8 * np.roll(first, 5)) == []

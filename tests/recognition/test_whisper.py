@@ -1,0 +1,47 @@
+import shutil
+import socket
+
+import numpy as np
+import pytest
+from faster_whisper.feature_extractor import FeatureExtractor
+
+from talkover import Settings, TalkoverError
+from talkover.audio import RATE
+from talkover.audio.read import read_audio
+from talkover.progress import silent
+from talkover.recognition import Passage, load_recogniser
+from talkover.recognition.whisper import as_window
+from talkover.recognition.whisper_files import whisper_folder
+from talkover.transcript import joined
+
+
+@pytest.fixture
+def whisper():
+    return load_recogniser(Settings(model="tiny"), silent)
+
+
+def test_our_features_equal_faster_whispers(whisper, examples):
+    samples = np.pad(read_audio(examples / "host.opus")[: 5 * RATE], RATE)
+    theirs = FeatureExtractor()(samples, padding=0)
+    np.testing.assert_allclose(as_window(whisper.front_end.log_mel(samples))[:, : theirs.shape[1]], theirs, atol=1e-3)
+
+
+def test_words_are_timed_and_features_can_stand_in_for_samples(whisper, examples):
+    speech = np.pad(read_audio(examples / "host.opus")[: 3 * RATE], (2 * RATE, 0))
+    from_features = Passage(np.zeros_like(speech), log_mel=whisper.front_end.log_mel(speech))
+    words, same = whisper.recognise([Passage(speech), from_features])
+    assert joined(words).lower().startswith("good evening")
+    assert 2.3 < words[1].end < 3.2
+    assert joined(same) == joined(words)
+    assert whisper.language == "en"
+
+
+def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeypatch, tmp_path):
+    monkeypatch.delattr(socket, "socket")
+    copy = shutil.copytree(whisper_folder("openai/whisper-tiny", silent), tmp_path / "model")
+    assert load_recogniser(Settings(model=str(copy), language="de-AT"), silent).language == "de"
+
+
+def test_an_unknown_language_is_named():
+    with pytest.raises(TalkoverError, match="--language klingon"):
+        load_recogniser(Settings(model="tiny", language="klingon"), silent)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from talkover.audio.read import read_audio
+from talkover.evaluation.sdr import si_sdr
+from talkover.separation.neural.network import Shape
+from training import scenes, separator, shards
+from training.corpora import librispeech
+from training.pool import Speaker, read_pool, write_pool
+
+
+@pytest.fixture(scope="module")
+def pool(examples, tmp_path_factory):
+    speech = [read_audio(examples / f"{name}.opus") for name in ("host", "guest")]
+    speakers = [Speaker("librispeech", str(n), len(speech[n % 2]), 100 + n) for n in range(60)]
+    speakers = [s for s in speakers if s.held_out][:2] + [s for s in speakers if not s.held_out][:5]
+    audio = [(s, speech[int(s.name) % 2] / speech[int(s.name) % 2].std()) for s in speakers]
+    noise = np.random.default_rng(0).standard_normal(80_000, np.float32)
+    write_pool(folder := tmp_path_factory.mktemp("pool"), [*audio, (Speaker("noise", "hiss", len(noise), 100), noise)])
+    return folder
+
+
+def test_a_resumed_run_ends_where_an_unbroken_one_does(pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "BANK", 24)
+    pairs = separator.held_out_pairs(read_pool(pool), 2)
+    monkeypatch.setattr(separator, "held_out_pairs", lambda _: [pair._replace(alike=True) for pair in pairs])
+    recipe = separator.Recipe(shape=Shape(width=32, refiner=8, cue=8), steps=4, batch=2, report_every=2, device="cpu")
+    separator.train(pool, tmp_path / "whole", recipe)
+    draw, calls = scenes.Scenes.draw, iter(range(3))
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(scenes.Scenes, "draw", lambda *arguments: (next(calls), draw(*arguments))[1])
+        separator.train(pool, tmp_path / "broken", recipe)
+    separator.train(pool, tmp_path / "broken", recipe)
+    whole, resumed = (load_file(tmp_path / name / "weights.safetensors") for name in ("whole", "broken"))
+    torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
+
+
+def test_shards_keep_to_their_size_and_give_the_pool_back(pool, tmp_path):
+    shards.pack(pool, tmp_path / "shards", most_bytes=150_000)
+    sizes = [path.stat().st_size for path in (tmp_path / "shards").iterdir()]
+    assert len(sizes) > 2
+    assert max(sizes) <= 150_000
+    shards.unpack(tmp_path / "shards", tmp_path / "pool")
+    before, after = read_pool(pool), read_pool(tmp_path / "pool")
+    assert list(before) == list(after)
+    first = next(iter(before))
+    assert si_sdr(after[first], before[first]) > 8
+    assert after[first].std() == pytest.approx(before[first].std(), rel=0.1)
+
+
+def test_trial_speakers_never_reach_the_pool(tmp_path):
+    for name in ["dev-clean/84/1/84-1-0.flac", "train/7367/1/7367-1-0.flac", "train/19/1/19-1-0.flac"]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    assert [reader for reader, _ in librispeech(tmp_path)] == ["19"]
