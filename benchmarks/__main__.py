@@ -2,6 +2,8 @@ from cyclopts import App
 
 # Each entry names a function, which is imported only when it runs.
 TABLES = {
+    "build": "benchmarks.trial_sets:main",
+    "encoder": "benchmarks.encoder:main",
     "trials": "benchmarks.trials:main",
 }
 

@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from talkover.evaluation.score import Score
     from talkover.evaluation.word_errors import WordErrors
 
+TOTALS = {
+    "wer": "WER, by name",
+    "cpwer": "cpWER, best matching",
+    "inside_overlap": "  inside overlap",
+    "outside_overlap": "  outside overlap",
+    "tcpwer": "tcpWER, 5 s collar",
+}
+
 
 def mix(*voices: str, output_dir: Path, ratio: float = 0.0, delay: float = 0.0) -> None:
     """Overlap voices into a test recording: mix.flac, tracks/SPEAKER.flac and reference.json.
@@ -89,15 +97,18 @@ def _as_json(result: "Score") -> str:
         return {"rate": errors.rate, **asdict(errors)}
 
     speakers = {name: counts(errors) for name, errors in result.by_speaker.items()}
-    totals = {"wer": counts(result.wer), "cpwer": counts(result.cpwer)}
+    totals = {name: counts(getattr(result, name)) for name in TOTALS}
+    totals["diarization"] = {"rate": result.diarization.rate, **asdict(result.diarization)}
     return json_module.dumps({"speakers": speakers, **totals, "si_sdr": result.si_sdr}, ensure_ascii=False, indent=1)
 
 
 def _as_table(result: "Score") -> str:
-    rows = [*result.by_speaker.items(), ("WER, by name", result.wer), ("cpWER, best matching", result.cpwer)]
+    rows = [*result.by_speaker.items(), *((title, getattr(result, name)) for name, title in TOTALS.items())]
     width = max(len(name) for name, _ in rows)
     lines = [f"{'':{width}}  error  words  wrong  missed  extra"]
     for name, e in rows:
         rate = "-" if e.rate is None else f"{e.rate:.1%}"
         lines.append(f"{name:{width}} {rate:>6} {e.words:6} {e.substitutions:6} {e.deletions:7} {e.insertions:6}")
+    if result.diarization.rate is not None:
+        lines.append(f"{'Diarization error':{width}} {result.diarization.rate:6.1%}")
     return "\n".join(lines + [f"SI-SDR of {name}: {ratio:.1f} dB" for name, ratio in result.si_sdr.items()])

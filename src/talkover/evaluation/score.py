@@ -10,7 +10,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from talkover.audio import Samples
+from talkover.evaluation.diarization_errors import DiarizationErrors, diarization_errors
 from talkover.evaluation.sdr import si_sdr
+from talkover.evaluation.timed_errors import count_timed_errors, errors_by_overlap, timed_words
 from talkover.evaluation.word_errors import (
     Normalizer,
     WordErrors,
@@ -29,6 +31,10 @@ Scored: TypeAlias = Transcript | str | os.PathLike[str]
 class Score:
     by_speaker: Mapping[str, WordErrors]  # words count only under the right name
     matched: Mapping[tuple[str | None, str | None], WordErrors]  # by reference speaker and transcript speaker
+    tcpwer: WordErrors  # cpWER in which a word must also come within 5 s of its time
+    inside_overlap: WordErrors
+    outside_overlap: WordErrors
+    diarization: DiarizationErrors
     si_sdr: Mapping[str, float] = field(default_factory=dict)  # in dB, for each source
 
     @property
@@ -49,12 +55,20 @@ def score(
     separated: Mapping[str, Samples] | None = None,
 ) -> Score:
     """Word errors by name and by the best matching of names; SI-SDR too, given the sources and separated voices."""
-    said, heard = (
-        words_by_speaker(one if isinstance(one, Transcript) else read_transcript(Path(one)), normalize)
-        for one in (reference, transcript)
+    truth, guess = (
+        one if isinstance(one, Transcript) else read_transcript(Path(one)) for one in (reference, transcript)
     )
-    ratios = separation_ratios(sources, separated) if sources and separated else {}
-    return Score(errors_by_name(said, heard), best_matching(said, heard, count_errors), ratios)
+    said, heard = words_by_speaker(truth, normalize), words_by_speaker(guess, normalize)
+    matched = best_matching(said, heard, count_errors)
+    timed_said, timed_heard = timed_words(truth, normalize), timed_words(guess, normalize)
+    return Score(
+        errors_by_name(said, heard),
+        matched,
+        sum(best_matching(timed_said, timed_heard, count_timed_errors).values(), WordErrors()),
+        *errors_by_overlap(truth, timed_said, timed_heard, list(matched)),
+        diarization_errors(truth, guess),
+        separation_ratios(sources, separated) if sources and separated else {},
+    )
 
 
 def separation_ratios(sources: Mapping[str, Samples], separated: Mapping[str, Samples]) -> dict[str, float]:

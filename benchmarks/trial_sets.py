@@ -1,0 +1,154 @@
+"""Build the trial sets from a corpus in LibriSpeech's layout.
+
+Each trial is a folder SET/NAME with mix.flac, reference.json, tracks/SPEAKER.flac and, where the set enrols,
+voices/SPEAKER.flac. Enrolment never shares an utterance with the mixture.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.signal import fftconvolve
+
+from talkover.audio import RATE, Samples
+from talkover.audio.read import audio_files, read_audio
+from talkover.audio.write import write_flac
+from talkover.evaluation.mixture import RMS, Mixture, Turn, in_rounds
+from talkover.files import read_text, replacing
+from talkover.voices.voice import Clip
+
+PAIR_SEXES = ["FM", "FF", "MM", "FM", "FM", "FF", "MM", "FM"]
+TALK_SEXES = ["FM", "MM", "FMF", "FF", "MFMF", "MMF"]
+PAIR_SECONDS, TALK_SECONDS = 55, 150
+# The first voice's lead in dB, and the seconds of enrolment.
+PAIR_SETS = {"pairs": (0, 300), "uneven": (10, 300), "snippets": (0, 10), "five-seconds": (0, 5), "one-minute": (0, 60)}
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    path: Path
+    words: str
+
+    @property
+    def chapter(self) -> str:
+        return self.path.parent.name
+
+    @cached_property
+    def clip(self) -> Clip:
+        return Clip(read_audio(self.path), self.words)
+
+    @property
+    def seconds(self) -> float:
+        return len(self.clip.samples) / RATE
+
+
+Corpus = dict[str, list[Utterance]]
+
+
+def load_corpus(root: Path, rng: np.random.Generator) -> Corpus:
+    """Speakers, and each one's utterances, in a seeded random order."""
+    corpus: Corpus = {}
+    for listing in sorted(root.glob("*/*/*.trans.txt")):
+        for name, words in (line.split(" ", 1) for line in read_text(listing).splitlines()):
+            corpus.setdefault(name.split("-")[0], []).append(Utterance(next(listing.parent.glob(f"{name}.*")), words))
+    order = rng.permutation(sorted(corpus)).tolist()
+    return {speaker: [corpus[speaker][n] for n in rng.permutation(len(corpus[speaker]))] for speaker in order}
+
+
+def casts(root: Path, corpus: Corpus, groups: list[str]) -> list[list[str]]:
+    """Speakers for each group of sexes, none used twice, while the corpus has enough."""
+    rows = [line.split("|") for line in read_text(root.parent / "SPEAKERS.TXT").splitlines() if line[0] != ";"]
+    sexes = {row[0].strip(): row[1].strip() for row in rows}
+    free = {sex: [speaker for speaker in corpus if sexes[speaker] == sex] for sex in "FM"}
+    return [[free[sex].pop() for sex in group] for group in groups if all(group.count(s) <= len(free[s]) for s in "FM")]
+
+
+def pair_mixture(corpus: Corpus, pair: list[str], ratio_db: float) -> Mixture:
+    """Two voices that start every sentence together."""
+    turns = in_rounds({s: [u.clip for u in corpus[s] if 4 < u.seconds < 12] for s in pair}, ratio_db).turns
+    return Mixture([turn for turn in turns if turn.start <= PAIR_SECONDS])
+
+
+def conversation(
+    corpus: Corpus, group: list[str], rng: np.random.Generator, seconds: float = TALK_SECONDS, cutting_in: float = 0.75
+) -> Mixture:
+    """Turns of which the share `cutting_in` start 1 to 5 s before the last one ends, never three at once."""
+    unused = {speaker: [u.clip for u in corpus[speaker] if u.seconds < 12] for speaker in group}
+    gain_db = {speaker: rng.uniform(-3, 3) for speaker in group}
+    opening, others_end = list(group), 0.0
+    speaker = opening.pop()
+    turns = [floor := Turn(speaker, unused[speaker].pop(), 0.5, gain_db[speaker])]
+    while floor.end < seconds and (waiting := [s for s in group if unused[s] and s != floor.speaker]):
+        speaker = opening.pop() if opening else str(rng.choice(waiting))
+        if rng.random() < cutting_in:
+            start = max(floor.end - rng.uniform(1, 5), floor.start + 0.5, others_end + 0.2)
+        else:
+            start = floor.end + rng.uniform(0.1, 1)
+        turns.append(turn := Turn(speaker, unused[speaker].pop(), start, gain_db[speaker]))
+        others_end = max(others_end, min(floor.end, turn.end))
+        floor = max(floor, turn, key=lambda one: one.end)
+    return Mixture(turns)
+
+
+def at_level(samples: Samples, rms: float) -> Samples:
+    return (samples * rms / np.sqrt(np.mean(samples**2))).astype(np.float32)
+
+
+def write(path: Path, samples: Samples) -> None:
+    with replacing(path) as file:
+        write_flac(file, [samples / max(1.0, np.abs(samples).max() / 0.99)])
+
+
+def enrolment(corpus: Corpus, mixture: Mixture, speaker: str, seconds: float) -> Samples:
+    """Other speech of the voice, from the chapters that the mixture uses least."""
+    used = {turn.clip.words for turn in mixture.turns}
+    chapters = [u.chapter for u in corpus[speaker] if u.words in used]
+    spare = sorted((u for u in corpus[speaker] if u.words not in used), key=lambda u: chapters.count(u.chapter))
+    return np.concatenate([at_level(u.clip.samples, RMS) for u in spare])[: round(seconds * RATE)]
+
+
+def save_in_room(folder: Path, mixture: Mixture, room: Path, noise: Path, rng: np.random.Generator) -> None:
+    """Each voice at a measured position of its own, with noise 20 dB down."""
+    mixture.save(folder)
+    tracks = mixture.sources()
+    for (speaker, dry), position in zip(tracks.items(), rng.permutation(np.array(audio_files(room))), strict=False):
+        tracks[speaker] = at_level(fftconvolve(dry, read_audio(position))[: len(dry)], dry.std())
+        write(folder / "tracks" / f"{speaker}.flac", tracks[speaker])
+    voices = np.sum(list(tracks.values()), axis=0)
+    write(folder / "mix.flac", voices + at_level(np.resize(read_audio(noise), len(voices)), RMS / 10))
+
+
+def main(librispeech: Path, out: Path, *, rooms: Path | None = None, noises: Path | None = None, seed: int = 0) -> None:
+    """Build the trial sets.
+
+    Parameters
+    ----------
+    librispeech
+        A subset, such as LibriSpeech/dev-clean.
+    rooms
+        For the room set: a folder for each room, with an impulse response for each of four positions.
+    noises
+        For the room set: a folder of noises.
+    """
+    rng = np.random.default_rng(seed)
+    corpus = load_corpus(librispeech, rng)
+    for n, pair in enumerate(casts(librispeech, corpus, PAIR_SEXES)):
+        for name, (ratio_db, seconds) in PAIR_SETS.items():
+            folder, mixture = out / name / f"{n}_{'_'.join(pair)}", pair_mixture(corpus, pair, ratio_db)
+            mixture.save(folder)
+            for speaker in pair:
+                write(folder / "voices" / f"{speaker}.flac", enrolment(corpus, mixture, speaker, seconds))
+    groups = casts(librispeech, corpus, TALK_SEXES)
+    for n, group in enumerate(groups):
+        name, mixture = f"{n}_{'_'.join(group)}", conversation(corpus, group, rng)
+        mixture.save(out / "talk" / name)
+        if rooms and noises:
+            noise = audio_files(noises)[rng.integers(len(audio_files(noises)))]
+            places = sorted(path for path in rooms.iterdir() if path.is_dir())
+            save_in_room(out / "room" / name, mixture, places[n % len(places)], noise, rng)
+            for speaker in group:
+                write(out / "room" / name / "samples" / f"{speaker}.flac", enrolment(corpus, mixture, speaker, 10))
+    for n, group in enumerate(groups[:3]):
+        conversation(corpus, group, rng, 100, cutting_in=0).save(out / "polite" / f"{n}_{'_'.join(group)}")
+    conversation(corpus, list(corpus)[:8], rng, 1800, cutting_in=0.25).save(out / "long" / "0")
