@@ -75,7 +75,7 @@ class Scenes:
         cut = int(len(audio) * rng.uniform(0.5, 0.65))
         heard, enrolled = (audio[:cut], audio[cut:]) if rng.random() < 0.5 else (audio[-cut:], audio[:-cut])
         speed = float(np.exp(rng.uniform(-0.14, 0.12)))
-        room = simulated_room(rng, rng.uniform(0.12, 0.7)) if rng.random() < 0.25 else None
+        room = simulated_room(rng, rng.uniform(0.12, 0.7)) if rng.random() < 0.35 else None
         speech = replayed(crop(rng, heard, TAKE_SECONDS * RATE), speed, room)
         if rng.random() < 0.04:
             speech = through_codec(rng, speech)
@@ -113,7 +113,7 @@ class Scenes:
         mixer, cues = Mixer(size, voices, FRAMES, self.bins), []
         for row in range(size):
             band, noise_power = random_band(rng, self.bins), None
-            if rng.random() < 0.35:
+            if rng.random() < 0.45:
                 noise, gain = self.noises[rng.integers(len(self.noises))], band * 10 ** (-rng.uniform(8, 35) / 20)
                 mixer.add(rng, row, None, noise, slice(0, FRAMES), gain)
                 noise_power = power_of(noise.spectrum[:CUE_FRAMES]) * gain.square()
