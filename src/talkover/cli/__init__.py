@@ -4,11 +4,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
-from talkover.cli import evaluate, recordings, voices
+from talkover.cli import convert, evaluate, recordings, serve, voices
 from talkover.cli.console import tell
+from talkover.cli.whisper_flags import advice_on
 from talkover.errors import TalkoverError, TalkoverWarning
 
 app = App(
@@ -18,7 +20,18 @@ app = App(
     default_parameter=Parameter(negative_iterable=()),
     result_action="return_value",
 )
-for command in (recordings.transcribe, recordings.separate, voices.enroll, voices.app, evaluate.mix, evaluate.score):
+
+
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
+    """Print the script that completes talkover's commands and options in a shell."""
+    print(app.generate_completion(shell=shell))
+
+
+COMMANDS = (
+    *(recordings.transcribe, recordings.separate, convert.convert, voices.enroll, voices.app),
+    *(serve.serve, evaluate.mix, evaluate.score, completion),
+)
+for command in COMMANDS:
     app.command(command)
 
 
@@ -29,6 +42,9 @@ def run(arguments: Sequence[str]) -> int:
             warnings.simplefilter("always", TalkoverWarning)
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             return app(arguments, exit_on_error=False, print_error=False) or 0
+    except UnknownOptionError as error:
+        tell(advice_on(error.token.keyword or error.token.value) or str(error))
+        return 2
     except CycloptsError as error:
         tell(str(error))
         return 2
@@ -44,5 +60,5 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

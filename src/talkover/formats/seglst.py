@@ -1,11 +1,14 @@
 """SegLST, the JSON that MeetEval and the CHiME challenges read: a list with an object for each segment."""
 
 import json
-import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from talkover.errors import TalkoverError
+from talkover.formats.reading import one_recording, seconds
+from talkover.formats.timing import fitted_to
+from talkover.formats.whisperx import as_seglst_row
 from talkover.transcript import Segment, Transcript, Word
 
 
@@ -19,6 +22,7 @@ def to_seglst(transcript: Transcript) -> str:
             "words": segment.text,
             "overlapped": segment.overlapped,
             "language": transcript.language,
+            "session_duration": transcript.duration,
             "word_times": [
                 {"word": word.text, "start_time": word.start, "end_time": word.end, "confidence": word.confidence}
                 for word in segment.words
@@ -30,42 +34,39 @@ def to_seglst(transcript: Transcript) -> str:
 
 
 def from_seglst(text: str, path: Path) -> Transcript:
+    """Also reads the `segments` of Whisper, WhisperX and OpenAI's service."""
     try:
-        rows = json.loads(text)
+        document = json.loads(text)
     except json.JSONDecodeError as error:
         raise TalkoverError(f"{path}, line {error.lineno}: not JSON ({error.msg})") from error
+    foreign = isinstance(document, dict)
+    rows = document.get("segments") if foreign else document
     if not isinstance(rows, list):
         raise TalkoverError(f"{path}: not SegLST, which is a list of segments")
-    segments = []
+    segments, duration = [], None
     for number, row in enumerate(rows, 1):
         try:
-            segments.append(_segment(row))
+            segments.append(_segment(as_seglst_row(row) if foreign else row))
+            duration = seconds(row.get("session_duration") or 0) or duration
         except KeyError as error:
             raise TalkoverError(f"{path}: segment {number} has no {error}") from error
         except (TypeError, ValueError, AttributeError) as error:
             raise TalkoverError(
                 f"{path}: segment {number} needs times in seconds and its words as one string"
             ) from error
-    sessions = {str(row.get("session_id", path.stem)) for row in rows} or {path.stem}
-    if len(sessions) > 1:
-        raise TalkoverError(f"{path}: holds {len(sessions)} recordings (session_id); give one at a time")
-    language = rows[0].get("language") if rows else None
-    return Transcript(sessions.pop(), tuple(sorted(segments, key=lambda segment: segment.start)), language)
-
-
-def _seconds(value: Any) -> float:
-    if not 0 <= (seconds := float(value)) < math.inf:
-        raise ValueError(value)
-    return seconds
+        if segments[-1].end < segments[-1].start:
+            raise TalkoverError(f"{path}: segment {number} ends before it starts")
+    transcript = one_recording(path, (str(row.get("session_id", path.stem)) for row in rows), segments)
+    language = (document if foreign else rows[0] if rows else {}).get("language")
+    return replace(transcript, language=language and str(language), duration=duration)
 
 
 def _segment(row: dict[str, Any]) -> Segment:
-    text, words, at = " ".join(row["words"].split()), [], 0
-    for item in row.get("word_times", []):
-        spaced = not at or not text.startswith(item["word"], at)
-        at = text.find(item["word"], at) + len(item["word"])
-        words.append(
-            Word(item["word"], _seconds(item["start_time"]), _seconds(item["end_time"]), item.get("confidence"), spaced)
-        )
-    start, end = _seconds(row["start_time"]), _seconds(row["end_time"])
-    return Segment(str(row["speaker"]), start, end, text, tuple(words), bool(row.get("overlapped")))
+    text, start, end = " ".join(row["words"].split()), seconds(row["start_time"]), seconds(row["end_time"])
+    words = fitted_to(text, [_word(item) for item in row.get("word_times", [])], start, end)
+    return Segment(str(row["speaker"]), start, end, text, words, bool(row.get("overlapped")))
+
+
+def _word(item: dict[str, Any]) -> Word:
+    confidence = None if item.get("confidence") is None else float(item["confidence"])
+    return Word(item["word"].strip(), seconds(item["start_time"]), seconds(item["end_time"]), confidence)

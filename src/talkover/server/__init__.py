@@ -1,0 +1,1 @@
+"""An HTTP server that answers OpenAI's transcription API, and serves a page to drop recordings on."""
