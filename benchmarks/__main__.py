@@ -4,6 +4,7 @@ from cyclopts import App
 TABLES = {
     "build": "benchmarks.trial_sets:main",
     "encoder": "benchmarks.encoder:main",
+    "serving": "benchmarks.serving.commands:app",
     "trials": "benchmarks.trials:main",
 }
 
