@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 # Each entry names a `Fit`.
 SEPARATORS = {
     "neural": "talkover.separation.neural.separator:fit",
+    "softmask": "talkover.separation.softmask:fit",
+    "maxvq": "talkover.separation.maxvq:fit",
+    "nmf": "talkover.separation.nmf:fit",
 }
 
 

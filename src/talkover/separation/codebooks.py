@@ -36,12 +36,17 @@ class Codebook:
         """The same voice with exp(`gain`) times the power, in all bands or in each."""
         return replace(self, means=(self.means + gain).astype(np.float32))
 
-    def log_joint(self, frames: Samples) -> Samples:
-        """log P(k, frame), shaped (frames, size)."""
+    def log_joint(self, frames: Samples, counted: NDArray[np.bool_] | None = None) -> Samples:
+        """log P(k, frame), shaped (frames, size), over all bands or only those `counted` in each frame."""
         centre = self.weights @ self.means  # small numbers keep the expanded square exact enough
         frames, means = frames - centre, self.means - centre
-        constant = np.log(self.weights) - (np.log(2 * np.pi * self.variances) + means**2 / self.variances).sum(1) / 2
-        return frames @ (means / self.variances).T - frames**2 @ (0.5 / self.variances).T + constant
+        heights = -(np.log(2 * np.pi * self.variances) + means**2 / self.variances) / 2
+        if counted is None:
+            constants = heights.sum(axis=1)
+        else:
+            frames, constants = frames * counted, counted @ heights.T
+        slopes = np.hstack([means / self.variances, -0.5 / self.variances])
+        return np.hstack([frames, frames**2]) @ slopes.T + (constants + np.log(self.weights))
 
 
 def fit_codebook(frames: Samples, size: int = 1024, seed: int = 0) -> Codebook:

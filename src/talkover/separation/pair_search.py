@@ -3,22 +3,23 @@
 After Raj, Singh and Smaragdis, Eqs. 6 to 8. Frames are natural logarithms of powers, shaped (frames, bands).
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.special import erfcx, logsumexp
 
 from talkover.audio import Samples
 from talkover.separation.codebooks import BLOCK, Codebook
+from talkover.separation.normal import log_cdf
+
+Gaussians: TypeAlias = tuple[Samples, Samples, Samples, Samples]  # means, 1/σ, log(1/σ) and weights
 
 SLACK = 0.9999  # so that rounding never lifts a bound above the cost that it bounds
 FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}
 DB = np.log(10) / 10
-GAIN_FRAMES = 96
-RATIOS_DB = (0, -6, 6, -12, 12, -18, 18)
-GAIN_STEPS_DB = (3, 3, 1.5)
+GAIN_STEPS, GAIN_STRIDE, GAIN_FRAMES = 4, 4, range(32, 200)
+WIDEST_RATIO = 25 * DB
 
 
 class Pairs(NamedTuple):
@@ -47,45 +48,61 @@ def binary_mask(pairs: Pairs, first: Codebook, second: Codebook) -> NDArray[np.b
 def soft_mask(frames: Samples, pairs: Pairs, first: Codebook, second: Codebook, temperature: float = 1.0) -> Samples:
     """(frames, bands): the chance that the first voice is the louder, summed over `pairs` by their posteriors.
 
+    The pairs are scored anew, each Gaussian with its own variances: the larger of two has the density N₁Φ₂ + N₂Φ₁.
     Neighbouring bands are far from independent, so a `temperature` above one gives truer posteriors.
     """
-    weights = np.exp((pairs.costs[:, :1] - pairs.costs) / temperature)
-    weights /= weights.sum(axis=1, keepdims=True)
-    mask = np.zeros(frames.shape, np.float32)
-    for k, j, weight in zip(pairs.first.T, pairs.second.T, weights.T, strict=True):
-        x, y = (
-            _hazard(frames, first.means[k], first.variances[k]),
-            _hazard(frames, second.means[j], second.variances[j]),
-        )
-        mask += weight[:, None] * x / (x + y)
-    return mask
+    books = ((book.means, book.variances**-0.5, np.log(book.variances) / -2, book.weights) for book in (first, second))
+    return _soft_mask(np.ascontiguousarray(frames, np.float32), pairs.first, pairs.second, *books, temperature)
 
 
 def estimate_gains(frames: Samples, first: Codebook, second: Codebook) -> tuple[float, float]:
-    """What to pass to each codebook's `shifted`, so that the two explain `frames` best."""
-    sample = frames[:: -(-len(frames) // GAIN_FRAMES)]
-    heard = logsumexp(frames) - np.log(len(frames))
-    own = np.array([logsumexp(book.means + book.variances / 2, b=book.weights[:, None]) for book in (first, second)])
+    """What to pass to each codebook's `shifted`, so that it is as loud as its voice's share of `frames`.
 
-    def cost(gains: np.ndarray) -> float:
-        return float(best_pairs(sample, first.shifted(gains[0]), second.shifted(gains[1])).costs.mean())
-
-    # The powers must add up to the mixture's, which leaves only their ratio to try. Then each is nudged.
-    tried = [heard - own - np.logaddexp(0, np.array([-ratio, ratio]) * DB) for ratio in RATIOS_DB]
-    least, gains = min(((cost(one), one) for one in tried), key=lambda one: one[0])
-    for step in GAIN_STEPS_DB:
-        for move in np.eye(2) * step * DB:
-            for moved in (gains + move, gains - move):
-                if (found := cost(moved)) < least:
-                    least, gains = found, moved
-                    break
+    The shares depend on the gains, so the two are found in turn. The likeliest gains would be worse: most bands are
+    faint, and they match the background noise of the samples, not the voices.
+    """
+    powers, gains = np.exp(frames), np.zeros(2)
+    own = [_level(np.exp(book.means + book.variances / 2).sum(axis=1), book.weights) for book in (first, second)]
+    stride = max(min(len(frames) // GAIN_FRAMES.start, GAIN_STRIDE), len(frames) // GAIN_FRAMES.stop, 1)
+    frames, powers = frames[::stride], powers[::stride]
+    for _ in range(GAIN_STEPS):
+        books = first.shifted(gains[0]), second.shifted(gains[1])
+        mask = soft_mask(frames, best_pairs(frames, *books, 8), *books, frames.shape[1] / 20)
+        gains = np.subtract([_level((share * powers).sum(axis=1)) for share in (mask, 1 - mask)], own)
+        gains = np.maximum(gains, gains.max() - WIDEST_RATIO)
     return float(gains[0]), float(gains[1])
 
 
-def _hazard(z: Samples, means: Samples, variances: Samples) -> Samples:
-    """N(z) / Φ(z). A voice is the louder in a band with odds N₁Φ₂ : N₂Φ₁, which is the ratio of these."""
-    deviations = np.sqrt(variances)
-    return np.sqrt(np.float32(2 / np.pi)) / deviations / erfcx(np.maximum((means - z) / deviations, -12) * 0.70710678)
+def _level(powers: Samples, weights: Samples | float = 1.0) -> float:
+    """The logarithm of a mean power in which frames count by their amplitude, so that pauses do not."""
+    amplitudes = np.sqrt(powers, dtype=np.float64) + 1e-15
+    return 2 * float(np.log((weights * amplitudes**2).sum() / (weights * amplitudes).sum()))
+
+
+@njit(cache=True, fastmath=FAST, nogil=True)
+def _soft_mask(
+    frames: Samples, ks: NDArray[np.intp], js: NDArray[np.intp], first: Gaussians, second: Gaussians, temperature: float
+) -> Samples:
+    (x, x_scales, x_heights, x_weights), (y, y_scales, y_heights, y_weights) = first, second
+    mask = np.empty_like(frames)
+    chances, scores = np.empty((ks.shape[1], frames.shape[1]), np.float32), np.empty(ks.shape[1])
+    for t in range(len(frames)):
+        for n in range(ks.shape[1]):
+            k, j, likelihood = ks[t, n], js[t, n], 0.0
+            for band in range(frames.shape[1]):
+                u, v = (
+                    (frames[t, band] - x[k, band]) * x_scales[k, band],
+                    (frames[t, band] - y[j, band]) * y_scales[j, band],
+                )
+                x_louder = x_heights[k, band] - u * u / 2 + log_cdf(v)
+                y_louder = y_heights[j, band] - v * v / 2 + log_cdf(u)
+                likelier = 1 / (1 + np.exp(-abs(x_louder - y_louder)))
+                chances[n, band] = likelier if x_louder > y_louder else 1 - likelier
+                likelihood += max(x_louder, y_louder) - np.log(likelier)
+            scores[n] = likelihood / temperature + np.log(x_weights[k] * y_weights[j])
+        posteriors = np.exp(scores - scores.max())
+        mask[t] = (posteriors / posteriors.sum()).astype(np.float32) @ chances
+    return np.minimum(mask, np.float32(1))
 
 
 @njit(fastmath=FAST)
