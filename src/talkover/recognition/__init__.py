@@ -23,7 +23,11 @@ WHISPER = "talkover.recognition.whisper:load"
 
 # Methods that recognise the mixture without separating it. Each entry names a function that takes the
 # voices, the settings and the progress hook, and returns a `Decoder`.
-DECODERS: dict[str, str] = {}
+DECODERS = {
+    "compose": "talkover.recognition.hmm.composite:compose",
+    "joint": "talkover.recognition.hmm.composite:joint",
+    "marginal": "talkover.recognition.hmm.marginal:marginal",
+}
 
 
 class FrontEnd(Protocol):

@@ -1,0 +1,107 @@
+"""--method compose and --method joint: search the mixture with HMMs of the voices' sum."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from talkover.audio.spans import Span
+from talkover.audio.track import Track
+from talkover.progress import Progress, tracked
+from talkover.recognition.hmm.gaussians import Mixtures, Scorer
+from talkover.recognition.hmm.network import interferer_graph
+from talkover.recognition.hmm.search import NOBODY, Graph, follow
+from talkover.recognition.hmm.surroundings import Surroundings, measure_surroundings, scorer_of
+from talkover.recognition.hmm.task import Task, stretches
+from talkover.settings import Settings
+from talkover.transcript import Word
+from talkover.voices.voice import Voice
+
+GLANCE_EVERY, CLOSE_FIT = 5, 0.15  # frames, and nats a frame
+
+
+def compose(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "InTurn":
+    return InTurn(Task.of(voices, range(1, 5), settings, progress))
+
+
+def joint(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "Together":
+    return Together(Task.of(voices, range(2, 3), settings, progress))
+
+
+@dataclass(frozen=True)
+class InTurn:
+    """Takiguchi and Nishimura: each voice follows the grammar in turn, while another may say anything."""
+
+    task: Task
+
+    def decode(self, mixture: Track, speech: Sequence[Span], progress: Progress) -> list[list[Word]]:
+        surroundings = measure_surroundings(mixture, speech, self.task.models, self.task.options)
+        spans, voices = stretches(speech, mixture.length), range(len(self.task.models))
+        words: list[list[Word]] = [[] for _ in voices]
+        for voice in voices if spans else ():
+            composite = self.composite(voice, surroundings)
+            for span in tracked(spans, f"Recognising voice {voice + 1}", progress):
+                words[voice] += self.task.words(voice, composite.path(mixture, span)[:, 0], span)
+        return words
+
+    def composite(self, target: int, surroundings: Surroundings) -> "Composite":
+        others = {voice: models for voice, models in enumerate(self.task.models) if voice != target}
+        graph = interferer_graph(list(others.values()), self.task.options.bigram) if others else NOBODY
+        states = [(voice, models.collapsed) for voice, models in others.items()]
+        return Composite.of(self.task, target, states, graph, surroundings)
+
+
+@dataclass(frozen=True)
+class Together:
+    """Varga and Moore: both voices follow the grammar, and one search finds both sentences."""
+
+    task: Task
+
+    def decode(self, mixture: Track, speech: Sequence[Span], progress: Progress) -> list[list[Word]]:
+        words: list[list[Word]] = [[], []]
+        if spans := stretches(speech, mixture.length):
+            task, surroundings = self.task, measure_surroundings(mixture, speech, self.task.models, self.task.options)
+            composite = Composite.of(task, 0, [(1, task.models[1].states)], task.graph(1), surroundings)
+            for span in tracked(spans, "Recognising", progress):
+                for voice, nodes in enumerate(composite.path(mixture, span).T):
+                    words[voice] += task.words(voice, nodes, span)
+        return words
+
+
+@dataclass(frozen=True)
+class Composite:
+    """The product of two chains, with its Gaussians for each k."""
+
+    task: Task
+    target: int
+    other: Graph
+    scorers: Sequence[Scorer]
+
+    @classmethod
+    def of(
+        cls, task: Task, target: int, others: Sequence[tuple[int, Mixtures]], graph: Graph, surroundings: Surroundings
+    ) -> "Composite":
+        models, options = task.models[target], surroundings.options
+        own = [(target, models.states)]
+        # The recording's level is that of the sum, so the two shares add up to one. Their ratio is k.
+        shares = [1 / (1 + 10 ** (-ratio / 10)) for ratio in options.ratios]
+        sums = (surroundings.heard([own, others], [share, 1 - share]) for share in shares)
+        heard = sums if others else [surroundings.heard([own], [1])]
+        return cls(task, target, graph, [scorer_of(one, models.floor, options.cepstra) for one in heard])
+
+    def path(self, mixture: Track, span: Span) -> np.ndarray:
+        cepstra, states = self.task.options.cepstra, len(self.task.models[self.target].states.means)
+        features = cepstra.features(cepstra.powers(mixture, span))[:, cepstra.scored]
+
+        def scores(frames: slice) -> Iterator[np.ndarray]:
+            window = features[frames]
+            return (scorer(window).reshape(len(window), states, -1) for scorer in self._shortlist(window))
+
+        return follow(len(features), scores, self.task.graph(self.target), self.other)
+
+    def _shortlist(self, frames: np.ndarray) -> Sequence[Scorer]:
+        """The k that are worth a search, judged by the best state for each of a few frames."""
+        if len(self.scorers) == 1:
+            return self.scorers
+        fits = [scorer(frames[::GLANCE_EVERY]).max(axis=1).mean() for scorer in self.scorers]
+        return [scorer for scorer, fit in zip(self.scorers, fits, strict=True) if fit >= max(fits) - CLOSE_FIT]
