@@ -195,6 +195,6 @@ def _connected(address: str) -> Iterator[Any]:
         stack.callback(ray.shutdown)
         try:
             ray.init(address, **options)
-        except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        except Exception as error:  # Ray raises the base class itself when a node does not start
             raise TalkoverError(f"--ray {address}: {str(error).strip().splitlines()[0]}") from error
         yield ray

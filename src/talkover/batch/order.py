@@ -50,11 +50,12 @@ class Order:
         settings = asdict(replace(self.settings, model=hub_name(self.settings.model), device="auto"))
         settings |= {name: digest_of(path) for name, path in self.setting_files.items()}
         model = Path(self.settings.model).expanduser()
+        model_files = sorted(model.iterdir()) if (model / "config.json").is_file() else []
         recipe = [
             version("talkover"),
             [digest_of(path) for path in sorted(Path(str(files("talkover"))).glob("weights/*.safetensors"))],
             settings,
-            [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(model.glob("*"))],
+            [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in model_files],
             sorted((voice.name, voice.digest) for voice in self.voices),
             [digest_of(path) for path in self.stored_files],
         ]

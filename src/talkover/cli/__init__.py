@@ -19,6 +19,7 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative_iterable=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 
 

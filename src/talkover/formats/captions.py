@@ -13,14 +13,16 @@ from talkover.transcript import Transcript
 # SubRip has no escapes. An invisible word joiner breaks up whatever a player would take for a tag, an override,
 # an entity, an arrow or a time stamp, and the text looks the same.
 JOINER = "\u2060"
-SRT_MARKUP = re.compile(r"[<{\\]|&(?=#?\w+;)|--(?=>)|\d:(?=\d\d?:\d\d?[,.]\d)")
-ASS_TEXT = str.maketrans({"{": "｛", "}": "｝", "\\": f"\\{JOINER}"})  # renderers agree on no escape for braces
+SRT_MARKUP = re.compile(r"[<\\]|&(?=#?\w+;)|--(?=>)|\d:(?=\d\d?:\d\d?[,.]\d)")
+BRACES = str.maketrans("{}", "｛｝")  # players hide what is between braces, and agree on no escape for them
 ASS_COLOURS = [(255, 255, 255), (255, 255, 0), (0, 255, 255), (0, 255, 0), (255, 170, 255), (255, 190, 120)]
 ASS_HOURS = 10
 
 
 def to_srt(transcript: Transcript) -> str:
-    cues = cues_of(transcript, labelled=True, escape=lambda text: SRT_MARKUP.sub(rf"\g<0>{JOINER}", text))
+    cues = cues_of(
+        transcript, labelled=True, escape=lambda text: SRT_MARKUP.sub(rf"\g<0>{JOINER}", text).translate(BRACES)
+    )
     events = (SSAEvent(cue.start, cue.end, "\n".join(cue.lines)) for cue in cues)
     return _file(events).to_string("srt", keep_ssa_tags=True)
 
@@ -37,7 +39,7 @@ def to_vtt(transcript: Transcript) -> str:
 
 
 def to_ass(transcript: Transcript) -> str:
-    cues = cues_of(transcript, labelled=True, escape=lambda text: text.translate(ASS_TEXT))
+    cues = cues_of(transcript, labelled=True, escape=lambda text: text.translate(BRACES).replace("\\", f"\\{JOINER}"))
     if any(cue.end >= ASS_HOURS * 3_600_000 for cue in cues):
         raise TalkoverError(f"ass cannot hold times past {ASS_HOURS} hours; use srt or vtt")
     styles = {speaker: f"Voice {number}" for number, speaker in enumerate(transcript.speakers, 1)}

@@ -39,7 +39,7 @@ def fitted_to(text: str, words: Sequence[Word], start: float, end: float) -> tup
         at += gap + len(word.text)
     if not words or (len(spaced) == len(words) and at == len(text)):
         return tuple(spaced)
-    wanted, fitted = text.split(), []
+    wanted, fitted = text.split(), list[Word]()
     matcher = SequenceMatcher(None, [word.text for word in words], wanted, autojunk=False)
     for change, first, last, begin, stop in matcher.get_opcodes():
         if change == "equal":

@@ -21,7 +21,7 @@ from talkover.pipeline import transcribe_with_voices
 from talkover.progress import Progress
 from talkover.server.answers import answer, events
 from talkover.server.desk import Desk
-from talkover.server.form import MAX_FIELD_BYTES, MAX_FIELDS, Upload, read_form
+from talkover.server.form import MAX_FIELD_BYTES, MAX_FIELDS, NOT_AN_UPLOAD, Upload, read_form
 from talkover.server.refusal import Refusal
 from talkover.settings import Settings
 
@@ -42,6 +42,8 @@ class Exchange(Response):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.send, request = send, Request(scope, receive)
         try:
+            if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+                raise Refusal(400, NOT_AN_UPLOAD, "file")
             with self.desk.place():
                 async with request.form(max_files=1, max_fields=MAX_FIELDS, max_part_size=MAX_FIELD_BYTES) as form:
                     result = await self._await_result(read_form(form, self.settings), receive)

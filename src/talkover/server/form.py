@@ -31,6 +31,7 @@ OPENAI_MODELS = [
 MAX_FIELDS, MAX_FIELD_BYTES = 100, 8 << 20
 REFERENCE_SECONDS = 120
 REFERENCES = "known_speaker_references"
+NOT_AN_UPLOAD = "file must be the audio itself, uploaded as multipart/form-data"
 
 
 class Fields(BaseModel):
@@ -100,7 +101,7 @@ def read_form(form: FormData, settings: Settings) -> Upload:
         raise Refusal(400, f"{fault['loc'][0]}: {fault['msg']}", str(fault["loc"][0]), "invalid_value") from error
     check_model(fields.model or settings.model, settings)
     if not isinstance(values.get("file"), UploadFile):
-        raise Refusal(400, "file must be the audio itself, uploaded as multipart/form-data", "file")
+        raise Refusal(400, NOT_AN_UPLOAD, "file")
     if fields.stream and fields.response_format in ("srt", "vtt", "verbose_json"):
         raise Refusal(400, "stream goes with the formats json, text and diarized_json", "stream")
     if len(values.get(REFERENCES, [])) != len(fields.known_speaker_names):

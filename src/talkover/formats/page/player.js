@@ -8,6 +8,7 @@ const player = {
   time: 0,
   playing: false,
   solo: null,
+  loaded: false, // and moved to `time`
   tracks: new Map(),
   onChange() {},
 
@@ -18,12 +19,13 @@ const player = {
       const blob = new Blob(chunks.map((chunk) => bytesOf(chunk.textContent)), { type: "audio/webm" });
       this.tracks.set(key, URL.createObjectURL(blob));
     }
+    this.loaded = false;
     audio.src = this.tracks.get(key);
   },
 
   seek(time) {
     this.time = clamp(time, 0, length);
-    if (audio.readyState) audio.currentTime = this.time / 1000;
+    if (this.loaded) audio.currentTime = this.time / 1000;
     this.onChange();
   },
 
@@ -33,7 +35,7 @@ const player = {
     this.playing = playing;
     if (!playing) audio.pause();
     else if (!audio.src) this.load();
-    else if (audio.readyState) this.resume();
+    else if (this.loaded) this.resume();
     this.onChange();
   },
 
@@ -64,13 +66,14 @@ let nextFrame;
 function tick() {
   cancelAnimationFrame(nextFrame);
   if (!player.playing) return;
-  if (audio.readyState && !audio.seeking) player.time = Math.min(audio.currentTime * 1000, length);
+  if (player.loaded && !audio.seeking) player.time = Math.min(audio.currentTime * 1000, length);
   player.onChange();
   nextFrame = requestAnimationFrame(tick);
 }
 
 audio.addEventListener("loadedmetadata", () => {
   audio.currentTime = player.time / 1000;
+  player.loaded = true;
   if (player.playing) player.resume();
 });
 // Media keys and the end of the audio start and stop it too.
@@ -79,7 +82,7 @@ audio.addEventListener("play", () => {
   tick();
 });
 audio.addEventListener("pause", () => {
-  if (!audio.paused || !audio.readyState) return;
+  if (!audio.paused || !player.loaded) return;
   tick();
   player.play(false);
 });

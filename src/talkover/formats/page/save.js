@@ -1,7 +1,7 @@
 // The transcript as a file, under the names that the listener gave. The limits and escapes are those of captions.py.
 
 const WIDTH = 42, LONGEST_CUE = 7000, SHORTEST_CUE = 1000;
-const forSrt = (text) => text.replace(/[<{\\]|&(?=#?\w+;)|--(?=>)|\d:(?=\d\d?:\d\d?[,.]\d)/g, "$&\u2060");
+const forSrt = (text) => text.replaceAll("{", "｛").replaceAll("}", "｝").replace(/[<\\]|&(?=#?\w+;)|--(?=>)|\d:(?=\d\d?:\d\d?[,.]\d)/g, "$&\u2060");
 const forVtt = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const pieces = (text, width) => text.match(new RegExp(`.{1,${width}}`, "gu")) ?? [];
 

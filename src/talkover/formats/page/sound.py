@@ -12,7 +12,7 @@ from talkover.audio.track import Track
 
 BITS_A_SECOND = 20_000
 LEVELS_A_SECOND = 20
-LOUDEST = 0.16  # the RMS that fills a lane; tracks are at the standard level
+LOUDEST = 0.13  # the RMS that fills a lane; tracks are at the standard level
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ const timeline = {
     const { pen, width, height } = cleared($("#waves"));
     const x = (time) => ((time - this.start) / this.span) * width;
     const inView = (one) => one.end > this.start && one.start < this.start + this.span;
-    const lane = (height - RULER) / speakers.length;
+    const lane = (height - RULER) / speakers.length, card = colour("--card");
 
     const step = 1000 * ([1, 2, 5, 10, 15].find((seconds) => x(this.start + seconds * 1000) > 64) ?? 30);
     pen.font = `11px ${colour("--sans")}`;
@@ -48,16 +48,17 @@ const timeline = {
       if (x(time) + 5 + pen.measureText(clock(time)).width < width) paint(pen, colour("--soft")).fillText(clock(time), x(time) + 5, 13);
     }
     for (const { start, end } of overlaps.filter(inView)) {
-      paint(pen, colour("--overlap"), 0.15).fillRect(x(start), RULER - 3, x(end) - x(start), height);
+      paint(pen, colour("--overlap"), 0.22).fillRect(x(start), RULER - 3, x(end) - x(start), height);
       paint(pen, colour("--overlap")).fillRect(x(start), RULER - 3, x(end) - x(start), 2.5);
     }
     for (const speaker of speakers) {
       const voice = colour("--voice", speaker.row), strength = strengthOf(speaker);
-      const middle = RULER + lane * (speaker.number + 0.5), tallest = lane - 8;
+      const middle = RULER + lane * (speaker.number + 0.5), tallest = lane * 0.78;
       for (const { start, end } of speaker.segments.filter(inView)) {
-        paint(pen, voice, (speaker.levels.length ? 0.12 : 0.7) * strength).beginPath();
+        pen.beginPath();
         pen.roundRect(x(start), middle - tallest / 2, Math.max(x(end) - x(start) - 1, 2), tallest, 7);
-        pen.fill();
+        paint(pen, card, 0.8).fill();
+        paint(pen, voice, (speaker.levels.length ? 0.12 : 0.7) * strength).fill();
         if (!speaker.levels.length) continue;
         paint(pen, voice, strength).beginPath();
         for (let at = Math.ceil(Math.max(x(start) + 2, 0) / BAR) * BAR; at < Math.min(x(end) - 4, width); at += BAR) {
