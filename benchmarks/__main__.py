@@ -5,6 +5,7 @@ TABLES = {
     "build": "benchmarks.trial_sets:main",
     "encoder": "benchmarks.encoder:main",
     "serving": "benchmarks.serving.commands:app",
+    "takiguchi": "benchmarks.takiguchi.tables:main",
     "trials": "benchmarks.trials:main",
 }
 

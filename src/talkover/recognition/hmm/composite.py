@@ -83,9 +83,7 @@ class Composite:
     ) -> "Composite":
         models, options = task.models[target], surroundings.options
         own = [(target, models.states)]
-        # The recording's level is that of the sum, so the two shares add up to one. Their ratio is k.
-        shares = [1 / (1 + 10 ** (-ratio / 10)) for ratio in options.ratios]
-        sums = (surroundings.heard([own, others], [share, 1 - share]) for share in shares)
+        sums = (surroundings.heard([own, others], [share, 1 - share]) for share in options.shares)
         heard = sums if others else [surroundings.heard([own], [1])]
         return cls(task, target, graph, [scorer_of(one, models.floor, options.cepstra) for one in heard])
 

@@ -1,7 +1,7 @@
 """--method marginal: score each voice's clean HMMs on the bands that max-VQ gives it, and bound the rest."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numba import njit
@@ -17,13 +17,14 @@ from talkover.recognition.hmm.search import NOBODY, follow
 from talkover.recognition.hmm.task import Task, stretches
 from talkover.recognition.hmm.training import VERSION, clip_powers
 from talkover.separation.codebooks import Codebook, fit_codebook
-from talkover.separation.pair_search import best_pairs, binary_mask, estimate_gains, soft_mask
+from talkover.separation.pair_search import best_pairs, binary_mask, soft_mask
 from talkover.settings import Settings
 from talkover.transcript import Word
 from talkover.voices.fitted import Arrays, fitted
 from talkover.voices.voice import Voice
 
 CODEWORDS, MOST_FRAMES = 512, 60_000
+GLANCE_EVERY = 3  # of the frames, to choose k
 PAIRS, TEMPERATURE = 16, 4.0
 SCALE = 0.5  # neighbouring bands say much the same, which the diagonal Gaussians count twice
 
@@ -49,21 +50,28 @@ class Marginalising:
         words: list[list[Word]] = [[], []]
         for span in tracked(stretches(speech, mixture.length), "Recognising", progress):
             frames = np.log1p(self.task.options.cepstra.powers(mixture, span))
-            gains = estimate_gains(frames, self.first, self.second)
-            mask = self._mask(frames, self.first.shifted(gains[0]), self.second.shifted(gains[1]))
-            for voice, own in enumerate((mask, 1 - mask)):
-                words[voice] += self.task.words(voice, self._path(voice, frames, own, gains[voice]), span)
+            glance = frames[::GLANCE_EVERY]
+            share = min(self.task.options.shares, key=lambda one: best_pairs(glance, *self._books(one)).costs.sum())
+            mask = self._mask(frames, *self._books(share))
+            for voice, own in enumerate(((mask, share), (1 - mask, 1 - share))):
+                words[voice] += self.task.words(voice, self._path(voice, frames, *own), span)
         return words
+
+    def _books(self, share: float) -> tuple[Codebook, Codebook]:
+        return (
+            replace(self.first, means=_scaled(self.first.means, share)),
+            replace(self.second, means=_scaled(self.second.means, 1 - share)),
+        )
 
     def _mask(self, frames: np.ndarray, first: Codebook, second: Codebook) -> np.ndarray:
         if self.task.options.mask == "bounded":
             return binary_mask(best_pairs(frames, first, second), first, second).astype(np.float32)
         return soft_mask(frames, best_pairs(frames, first, second, PAIRS), first, second, TEMPERATURE)
 
-    def _path(self, voice: int, frames: np.ndarray, mask: np.ndarray, gain: float) -> np.ndarray:
+    def _path(self, voice: int, frames: np.ndarray, mask: np.ndarray, share: float) -> np.ndarray:
         options, spectral, bands = self.task.options, self.task.models[voice].spectral, frames.shape[1]
         means = spectral.means.copy()
-        means[..., :bands] += gain
+        means[..., :bands] = _scaled(means[..., :bands], share)
         features, mixtures = options.cepstra.with_differences(frames), spectral._replace(means=means)
         if options.cepstra.differences:  # a difference is only as reliable as the frames that it spans
             mask = np.hstack([mask, minimum_filter1d(mask, len(SLOPE), axis=0)])
@@ -100,6 +108,11 @@ def _bounded(frames: np.ndarray, mask: np.ndarray, means: np.ndarray, sharpness:
                 product *= mask[frame, band] * DENSITY[at] * sharpness[gaussian, band] + hidden[band] * INTEGRAL[at]
             scores[frame, gaussian] = np.log(product + 1e-300)
     return scores
+
+
+def _scaled(spectra: np.ndarray, share: float) -> np.ndarray:
+    """Log-mel spectra with that share of their power above the floor."""
+    return np.log1p(share * np.expm1(spectra))
 
 
 def _codebook(voice: Voice, cepstra: Cepstra) -> Codebook:

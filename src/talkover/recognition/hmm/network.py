@@ -13,6 +13,9 @@ from talkover.recognition.hmm.lexicon import Lexicon
 from talkover.recognition.hmm.models import ANY, PAUSE, Models, Units
 from talkover.recognition.hmm.search import Graph
 
+FILLER_PHONEME_COST = 15.0
+# For each frame of speech. Without it, a voice that is silent would be used to patch the other voice's misfit.
+SPEAKING_COST = 1.0
 INTERFERER_BEAM = 18  # can be narrow, since a phoneme that is dropped may be entered again at once
 
 
@@ -44,20 +47,19 @@ class Network:
 
 def sentence_network(grammar: Grammar, units: Units, lexicon: Lexicon) -> Network:
     """Exactly one sentence, with optional pauses."""
-    builder = _Builder(grammar, units, lexicon, word_cost=0)
+    builder = _Builder(grammar, units, lexicon, word_cost=0, speaking_cost=0)
     final = [node for state in grammar.accepting for node in (*builder.arrivals[state], *builder.pause(state))]
     return builder.network(final)
 
 
 def looped_network(grammar: Grammar, units: Units, lexicon: Lexicon, word_cost: float, filler_cost: float) -> Network:
     """Any number of sentences. Between them a loop of phonemes takes up speech that is not in the grammar."""
-    builder = _Builder(grammar, units, lexicon, word_cost)
+    builder = _Builder(grammar, units, lexicon, word_cost, SPEAKING_COST)
     rest, ends = builder.pause(0), [node for state in grammar.accepting for node in builder.arrivals[state]]
     builder.link(ends, {rest[0]: 0.0, **builder.departures[0]})
     fillers = [builder.chain(unit) for unit in range(ANY + 1, len(units.names))]
-    into_fillers = {nodes[0]: -filler_cost for nodes in fillers}
-    builder.link([rest[-1], *(nodes[-1] for nodes in fillers)], into_fillers)
-    builder.link([nodes[-1] for nodes in fillers], {rest[0]: 0.0})
+    builder.link([rest[-1]], {nodes[0]: -filler_cost for nodes in fillers})
+    builder.link([nodes[-1] for nodes in fillers], {nodes[0]: -FILLER_PHONEME_COST for nodes in fillers} | {rest[0]: 0})
     return builder.network([*ends, *rest, *(node for nodes in fillers for node in nodes)])
 
 
@@ -80,9 +82,10 @@ def interferer_graph(voices: Sequence[Models], bigram: bool) -> Graph:
 class _Builder:
     """Words that leave the same state of the grammar share their first phonemes, but never their last."""
 
-    def __init__(self, grammar: Grammar, units: Units, lexicon: Lexicon, word_cost: float) -> None:
+    def __init__(self, grammar: Grammar, units: Units, lexicon: Lexicon, word_cost: float, speaking_cost: float) -> None:
         self.units = units
-        self.stay, self.leave = np.log(units.stay).ravel().tolist(), np.log1p(-units.stay).ravel().tolist()
+        costs = speaking_cost * (units.names != PAUSE)[:, None]
+        self.stay, self.leave = ((np.log(chance) - costs).ravel().tolist() for chance in (units.stay, 1 - units.stay))
         self.states: list[int] = []
         self.arcs: list[tuple[int, int, float]] = []
         self.closing: dict[int, tuple[str, bool]] = {}

@@ -26,8 +26,8 @@ class Options:
     mask: Literal["soft", "bounded"] = "soft"
     isolated: bool = False
     beam: float = 120.0
-    word_cost: float = 30.0
-    filler_cost: float = 30.0
+    word_cost: float = 25.0
+    filler_cost: float = 65.0
 
     def __post_init__(self) -> None:
         for name, (least, most) in LIMITS.items():
@@ -46,6 +46,11 @@ class Options:
     def ratios(self) -> list[float]:
         """How many dB the target may be above the interferer. The paper's k is 10^(-ratio/10)."""
         return [float(ratio) for ratio in self.snr.split(",")]
+
+    @property
+    def shares(self) -> list[float]:
+        """The target's share of the power at each ratio. A recording's level is that of the sum."""
+        return [1 / (1 + 10 ** (-ratio / 10)) for ratio in self.ratios]
 
     @cached_property
     def cepstra(self) -> Cepstra:

@@ -21,7 +21,7 @@ SAMPLE_SECONDS = 20
 LEAST_NOISE_FRAMES, LEAST_CHANNEL_FRAMES = 20, 300
 CHANNEL_ORDER, CHANNEL_STEPS = 12, 4
 CHANNEL_PRIOR = 10.0  # the precision of a channel's cepstra about zero; high, since frames are not independent
-LEVEL_SPREAD = 0.5  # how far a voice strays from its level, in nats of power
+LEVEL_SPREAD = 0.4  # how far a voice strays from its level, in nats of power
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The experiments of Takiguchi and Nishimura, and those that go past them."""
