@@ -4,6 +4,7 @@ from cyclopts import App
 TABLES = {
     "build": "benchmarks.trial_sets:main",
     "encoder": "benchmarks.encoder:main",
+    "raj": "benchmarks.raj.commands:app",
     "serving": "benchmarks.serving.commands:app",
     "takiguchi": "benchmarks.takiguchi.tables:main",
     "trials": "benchmarks.trials:main",

@@ -20,7 +20,7 @@ from talkover.settings import Settings
 from talkover.voices.voice import Voice
 
 WINDOW = 25 * RATE // 1000
-AUDIO_BANDS = 64  # where no recogniser sets the filter bank
+BANDS = 40  # for audio, and for a recogniser with fewer, in which voices look too much alike
 
 PAPER = ["bands=40", "gain=false", "seconds=1800"]
 
@@ -28,7 +28,7 @@ PAPER = ["bands=40", "gain=false", "seconds=1800"]
 @dataclass(frozen=True)
 class Tuning:
     gaussians: int = 1024
-    bands: int | None = None  # the recogniser's own unless given
+    bands: int | None = None  # unless given, the recogniser's own filter bank or BANDS
     gain: bool = True
     seconds: float = 600  # of each voice
 
@@ -96,11 +96,12 @@ class MaxVqSeparator:
         return masks, changes
 
     def reconstruct(self, mixture: Samples, present: Sequence[int], front_end: FrontEnd) -> Samples:
-        if self.tuning.bands is None:
+        log_mel = front_end.log_mel(mixture)
+        if self.tuning.bands is None and log_mel.shape[1] >= BANDS:
             changes = self.explain(mixture, present, front_end)[1]
         else:
             changes = self.explain(mixture, present, self.own)[1] @ _between(self.own, front_end)
-        return front_end.log_mel(mixture) + changes
+        return log_mel + changes
 
     def separate(self, mixture: Samples, present: Sequence[int]) -> Samples:
         """The mixture, filtered to each voice's reconstructed spectrum."""
@@ -112,7 +113,7 @@ class MaxVqSeparator:
 
 def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> MaxVqSeparator:
     tuning = settings.tuned(Tuning)
-    own = MelFrontEnd(Bands(tuning.bands or AUDIO_BANDS, WINDOW))
+    own = MelFrontEnd(Bands(tuning.bands or BANDS, WINDOW))
     separator = MaxVqSeparator(voices, tuning, own, DuetFinder(1, tuning.gain))
     separator.codebooks(own, progress)
     return separator

@@ -15,12 +15,6 @@ from talkover.recognition.sphinx.mllr import Aligned
 UNKNOWN = "[SPEECH]"  # the model's own filler stands in for a word that its dictionary lacks
 
 
-def decode(decoder: Decoder, cepstra: Samples) -> None:
-    decoder.start_utt()
-    decoder.process_cep(bytearray(cepstra.tobytes()), full_utt=True)  # it writes to the buffer
-    decoder.end_utt()
-
-
 def align(clips: Iterable[tuple[Samples, str]]) -> Aligned | None:
     """The spoken phones of all the clips, given as cepstra and words. Clips that their words do not fit are left out."""
     decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
@@ -46,11 +40,11 @@ def _aligned(decoder: Decoder, cepstra: Samples, text: str) -> Aligned | None:
         return None
     try:
         decoder.set_align_text(" ".join(words))
-        decode(decoder, cepstra)
+        _decode(decoder, cepstra)
         if decoder.hyp() is None:
             return None
         decoder.set_alignment()
-        decode(decoder, cepstra)
+        _decode(decoder, cepstra)
     except RuntimeError:
         return None
     names = acoustic_model().phones
@@ -61,3 +55,9 @@ def _aligned(decoder: Decoder, cepstra: Samples, text: str) -> Aligned | None:
                 at = slice(state.start, state.start + state.duration)
                 phones[at], senones[at] = names.index(phone.name), int(state.name)
     return Aligned(streams(cepstra)[:, phones >= 0], phones[phones >= 0], senones[phones >= 0])
+
+
+def _decode(decoder: Decoder, cepstra: Samples) -> None:
+    decoder.start_utt()
+    decoder.process_cep(bytearray(cepstra.tobytes()), full_utt=True)  # it writes to the buffer
+    decoder.end_utt()

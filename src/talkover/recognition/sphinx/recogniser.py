@@ -15,7 +15,7 @@ from talkover.errors import TalkoverWarning
 from talkover.progress import Progress, silent, tracked
 from talkover.recognition import FEATURE_HOP, Passage
 from talkover.recognition.sphinx.acoustic_model import acoustic_model
-from talkover.recognition.sphinx.alignment import align, decode
+from talkover.recognition.sphinx.alignment import align
 from talkover.recognition.sphinx.front_end import SphinxFrontEnd, cepstra
 from talkover.recognition.sphinx.mllr import as_text, estimate_mllr
 from talkover.transcript import Word
@@ -25,6 +25,8 @@ from talkover.voices.voice import Clip, Voice
 MLLR_SECONDS = 180  # one transform has 546 numbers, and gains nothing from more speech
 LONGEST_CLIP_SECONDS = 120  # aligning takes memory by the square of the length
 HISS = 1e-4  # the model has never heard digital silence
+# With Sphinx's own limits, overlapped speech keeps so many words alive that decoding is slower than real time.
+SEARCH = {"maxhmmpf": 3000, "maxwpf": 8, "fwdflat": False, "loglevel": "FATAL"}
 
 
 class Sphinx:
@@ -87,21 +89,25 @@ def _cepstra(log_mel: Samples) -> Samples:
 @lru_cache(maxsize=2)
 def _decoder(transform: str | None) -> Decoder:
     if transform is None:
-        return Decoder(loglevel="FATAL")
+        return Decoder(**SEARCH)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "mllr")).write_text(transform)
-        return Decoder(mllr=str(path), loglevel="FATAL")
+        return Decoder(mllr=str(path), **SEARCH)
 
 
 def _words(decoder: Decoder, features: Samples) -> list[Word]:
-    decode(decoder, features)
+    decoder.start_utt()
+    decoder.process_cep(bytearray(features.tobytes()), full_utt=True)  # it writes to the buffer
+    first_pass = list(decoder.seg() or ())
+    decoder.end_utt()
+    rescored = list(decoder.seg() or ())  # now and then Sphinx cannot close its lattice, and would drop every word
     return [
         Word(
             one.word.partition("(")[0],  # "the(2)" is a second pronunciation
             one.start_frame * FEATURE_HOP / RATE,
             (one.end_frame + 1) * FEATURE_HOP / RATE,
-            round(min(one.prob, 1.0), 3),
+            round(min(one.prob, 1.0), 3) if rescored else None,
         )
-        for one in decoder.seg() or ()
+        for one in rescored or first_pass
         if one.word[0] not in "<["
     ]
