@@ -34,7 +34,11 @@ SCRIPT = [
     ("host", 0.0, "Welcome back. My guest today keeps two hundred thousand bees on the roof of a library."),
     ("guest", -0.3, "Thank you for having me. We started with a single hive, and nobody downstairs even noticed."),
     ("host", 2.6, "But surely the neighbors must have complained about it at some point."),
-    ("guest", -0.2, "Only once, and that was in the first summer. We sent them a jar of honey, and they became friends."),
+    (
+        "guest",
+        -0.2,
+        "Only once, and that was in the first summer. We sent them a jar of honey, and they became friends.",
+    ),
     ("host", 3.0, "That sounds like a very good way to settle an argument. What happens in the winter?"),
     ("guest", 0.4, "They gather in a tight ball and shiver to keep the queen warm until the spring comes."),
     ("host", 2.4, "I think most of our listeners would like to do the same. Thank you for coming in."),

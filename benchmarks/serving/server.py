@@ -23,7 +23,7 @@ OPTIONS = ["--model=tiny", "--no-adapt"]
 Line: TypeAlias = tuple[float, float, str]
 
 
-def main(clients: int = 20, rounds: int = 4) -> None:
+def main(clients: int = 20, rounds: int = 3) -> None:
     """Each client sends a clip of its own, so that an answer meant for another would show."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -11,6 +11,7 @@ from talkover.errors import TalkoverError
 from talkover.formats import FORMATS, chosen_formats
 
 Flag = Annotated[bool, Parameter(negative=())]
+Repeated = Annotated[Sequence[str], Parameter(show_default=False)]
 Formats = Annotated[
     Sequence[str],
     Parameter(

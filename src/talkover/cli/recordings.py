@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from talkover.cli.console import Bar, progress_bar, tell
-from talkover.cli.options import Flag, Formats, OutputDir, formats_for
+from talkover.cli.options import Flag, Formats, OutputDir, Repeated, formats_for
 from talkover.errors import TalkoverError
 from talkover.settings import Settings
 
@@ -26,7 +26,7 @@ DEFAULTS = Settings()
 
 def transcribe(
     *recordings: Recordings,
-    voice: Sequence[str] = (),
+    voice: Repeated = (),
     format: Formats = ("txt",),
     output_dir: OutputDir = None,
     settings: Chosen = DEFAULTS,
@@ -61,7 +61,7 @@ def transcribe(
 
 def separate(
     *recordings: Recordings,
-    voice: Sequence[str] = (),
+    voice: Repeated = (),
     output_dir: Annotated[Path, Parameter(alias="-o")] = Path(),
     settings: Chosen = DEFAULTS,
     ray: str | None = None,

@@ -1,6 +1,5 @@
 """talkover serve."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from talkover.cli.console import progress_bar, tell
+from talkover.cli.options import Repeated
 from talkover.errors import TalkoverError
 from talkover.server.rules import Rules
 from talkover.settings import Settings
@@ -28,7 +28,7 @@ def serve(
     host: str = Rules.host,
     port: int = 8000,
     api_key: Annotated[str | None, Parameter(env_var="TALKOVER_API_KEY")] = None,
-    allow_host: Sequence[str] = (),
+    allow_host: Repeated = (),
     max_upload: float = Rules.max_upload,
     queue: int = Rules.queue,
     settings: Annotated[ServerSettings, Parameter(name="*")] = DEFAULTS,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from scipy.ndimage import uniform_filter1d
 from torch import Tensor
@@ -30,8 +31,13 @@ class Solos:
 
 
 def find_solos(track: Track, speech: Sequence[Span], device: torch.device, progress: Progress) -> Solos:
-    crowded = uniform_filter1d(crowd_chances(track, speech, device, progress), SMOOTH_FRAMES) > CROWDED
-    alone = runs(flags_of(speech, track.length) & ~crowded, HOP)
+    if not speech:
+        return Solos([], prints_of([]))
+    chances = uniform_filter1d(crowd_chances(track, speech, device, progress), SMOOTH_FRAMES)
+    speaking = flags_of(speech, track.length)
+    # Echo and noise raise every chance, so the line moves up with them.
+    low, high = np.quantile(chances[speaking], [0.1, 0.9])
+    alone = runs(speaking & (chances < max(CROWDED, (low + high) / 2 - 0.05)), HOP)
     windows = windows_in([span.widened(0, track.length) for span in alone if span.length >= SHORTEST] or speech)
     return Solos(windows, prints_of(map(track.read, tracked(windows, "Comparing voices", progress))))
 

@@ -1,6 +1,6 @@
 """Adapt the shipped network to the voices at hand, on mixtures of their own speech."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,10 +32,12 @@ class Lesson:
     mel_weight: float = 0.5
 
 
-def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson: Lesson, progress: Progress) -> Tensor:
-    """Change `network` in place, and return better cues. `speech` holds each voice alone."""
+def adapt(
+    network: MaskNetwork, cues: Tensor, speech: Sequence[Sequence[Samples]], lesson: Lesson, progress: Progress
+) -> Tensor:
+    """Change `network` in place, and return better cues. `speech` holds each voice alone, from one place or more."""
     rng, device = np.random.default_rng(0), cues.device
-    takes = [_takes(samples, network.shape.window) for samples in speech]
+    takes = [_Takes(places, network.shape.window) for places in speech]
     learnt = nn.Parameter(cues.clone())
     optimiser = Optimiser([learnt, *network.parameters()])
     for step in tracked(range(lesson.steps), "Learning the voices", progress):
@@ -48,24 +50,35 @@ def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson:
     return learnt.detach()
 
 
-def _takes(samples: Samples, window: int) -> list[Take]:
-    takes = []
+class _Takes:
+    """One voice's speech. A little from one place counts for nearly as much as a lot from another."""
+
+    def __init__(self, places: Sequence[Samples], window: int) -> None:
+        self.places = [list(_replayed(samples, window)) for samples in places]
+        weights = np.array([len(samples) for samples in places]) ** 0.25
+        self.chances = weights / weights.sum()
+
+    def draw(self, rng: np.random.Generator) -> Take:
+        takes = self.places[rng.choice(len(self.places), p=self.chances)]
+        return takes[rng.integers(len(takes))]
+
+
+def _replayed(samples: Samples, window: int) -> Iterator[Take]:
     for speed in SPEEDS[: max(ENOUGH_SECONDS * RATE // len(samples), 1)]:
         replayed = resample_poly(samples, 100, speed).astype(np.float32)
         for piece in np.array_split(replayed, max(len(replayed) // (TAKE_SECONDS * RATE), 1)):
-            takes.append(Take.of(stft(torch.from_numpy(piece), window).contiguous()))
-    return takes
+            yield Take.of(stft(torch.from_numpy(piece), window).contiguous())
 
 
-def _practice(rng: np.random.Generator, takes: list[list[Take]], voices: int, lesson: Lesson) -> tuple[Batch, Tensor]:
+def _practice(rng: np.random.Generator, takes: list[_Takes], voices: int, lesson: Lesson) -> tuple[Batch, Tensor]:
     """A batch of mixtures, and which voices each holds."""
-    bins = takes[0][0].spectrum.shape[1]
+    bins = takes[0].places[0][0].spectrum.shape[1]
     mixer = Mixer(lesson.batch, voices, FRAMES, bins)
     casts = np.stack([rng.permutation(len(takes))[:voices] for _ in range(lesson.batch)])
     whole, absent = (0.45, 0.35) if voices == 3 else (0.78, 0.08)
     for row, cast in enumerate(casts):
         for slot, voice in enumerate(cast):
-            take = takes[voice][rng.integers(len(takes[voice]))]
+            take = takes[voice].draw(rng)
             gain = random_colour(rng, bins, lesson.colour_db) * 10 ** (rng.uniform(-6, 6) / 20)
             mixer.add(rng, row, slot, take, random_presence(rng, FRAMES, whole, absent), gain)
     return mixer.batch(), torch.from_numpy(casts)

@@ -83,7 +83,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
     def learn() -> Arrays:
         speech = [voice.speech(min(MOST_SECONDS, MOST_SECONDS_IN_ALL / len(voices))) for voice in voices]
         lesson = lesson_for([len(samples) / RATE for samples in speech], tuning)
-        cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
+        cues = adapt(network, _cues(network, speech, device), [[samples] for samples in speech], lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
     arrays = fitted("neural", voices, (1, digest_of("separator"), tuning), learn)

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from talkover.audio import RATE
+from talkover.audio.spans import Span
+from talkover.diarization.activity import decide_turns
+from talkover.diarization.clustering import group_prints
+from talkover.diarization.prints import unit
+from talkover.separation.neural.spectra import HOP
+
+
+def planted(counts, seed=0):
+    """Prints that scatter about as real ones do, and whose each is."""
+    rng = np.random.default_rng(seed)
+    centres = unit(rng.standard_normal((len(counts), 160)))
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return unit(centres[owners] + 0.7 * unit(rng.standard_normal((len(owners), 160)))), owners, centres
+
+
+@pytest.mark.parametrize("counts", [[60], [40, 40], [200, 30, 8], [25] * 8, [4000, 2500]])
+def test_planted_people_are_found_and_counted(counts):
+    prints, owners, _ = planted(counts)
+    groups = group_prints(prints, 1, 8)
+    assert sorted(tuple(np.unique(owners[group])) for group in groups) == [(n,) for n in range(len(counts))]
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_a_given_count_is_kept(count):
+    assert len(group_prints(planted([30, 30, 30])[0], count, count)) == count
+
+
+def test_two_at_once_are_not_a_third_person():
+    prints, _, centres = planted([40, 40])
+    both = unit(unit(centres.sum(axis=0)) + 0.7 * unit(np.random.default_rng(1).standard_normal((12, 160))))
+    assert len(group_prints(np.concatenate([prints, both]), 1, 8)) == 2
+
+
+def test_turns_keep_an_interjection_bridge_a_pause_and_drop_a_flicker():
+    chances = np.zeros((10 * RATE // HOP, 3), np.float32)
+    for voice, start, end in [(0, 0, 4), (0, 4.4, 9), (1, 2, 2.5), (2, 6, 6.05)]:
+        chances[round(start * RATE / HOP) : round(end * RATE / HOP), voice] = 0.95
+    first, second, third = decide_turns(chances, [Span(0, 10 * RATE)], 10 * RATE).spans
+    assert first == [Span(0, 10 * RATE)]
+    assert np.array(second) / RATE == pytest.approx(np.array([[2, 2.5]]), abs=0.35)
+    assert third == []
