@@ -49,7 +49,7 @@ class Separation:
         paths = self.paths(folder, stem)
         for path, stream in zip(paths, self.streams, strict=True):
             with replacing(path) as file:
-                write_flac(file, (block / stream.gain for block in stream.track.blocks()))
+                write_flac(file, stream.at_source_level())
         return paths
 
     def _stream(self, speaker: str) -> Stream:

@@ -30,7 +30,8 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
         return Turns(tuple(speech for _ in cast.voices))
     if not isinstance(separator, NeuralSeparator):
         separator = unadapted(cast.voices, choose_device(settings.device))
-    chances = judged(separator.activity, len(cast.voices), track, speech, "Finding turns", progress)
+    digests = [voice.digest for voice in cast.voices]
+    chances = judged(separator.activity, len(digests), track, speech, "Finding turns", progress, digests)
     return decide_turns(chances, speech, track.length, settings.speakers or settings.max_speakers)
 
 

@@ -1,6 +1,7 @@
 """From separated voices to words, and from words to segments."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from talkover.progress import Progress, tracked
 from talkover.recognition import FEATURE_HOP, Passage, Recogniser
 from talkover.recognition.leaks import without_leaks
 from talkover.recognition.packing import Window, pack
+from talkover.resume import fingerprint, finish, finished, packed, unpacked
 from talkover.separated import Separation
 from talkover.separation import Reconstructor
 from talkover.separation.streams import Stream
@@ -23,7 +25,8 @@ def hear_each(separation: Separation, recogniser: Recogniser, progress: Progress
     """Each voice's words, from its own stream."""
     streams, longest = separation.streams, round(recogniser.longest_seconds * RATE)
     jobs = [(n, window) for n, stream in enumerate(streams) for window in pack(stream.spans, stream.track, longest)]
-    heard = recogniser.recognise(_passage(streams[n], window, recogniser) for n, window in jobs)
+    steps = [(streams[n].voice.digest, fingerprint(window.samples(streams[n].track))) for n, window in jobs]
+    heard = _recognised(recogniser, steps, lambda job: _passage(streams[jobs[job][0]], jobs[job][1], recogniser))
     words: list[list[Word]] = [[] for _ in streams]
     for n, window in tracked(jobs, "Transcribing", progress):
         words[n] += map(window.placed, next(heard))
@@ -34,14 +37,13 @@ def hear_together(separation: Separation, recogniser: Recogniser, progress: Prog
     """One pass over the mixture. Each word goes to the voice that is likeliest while it lasts."""
     mixture, turns = separation.recording.mono, separation.turns
     windows = pack(merged(span for span, _ in turns.stretches), mixture, round(recogniser.longest_seconds * RATE))
-    heard = recogniser.recognise(Passage(window.samples(mixture)) for window in windows)
+    heard = _recognised(recogniser, windows, lambda job: Passage(windows[job].samples(mixture)))
     words: list[list[Word]] = [[] for _ in separation.streams]
     for window in tracked(windows, "Transcribing", progress):
         for word in map(window.placed, next(heard)):
             span = Span.of_seconds(word.start, word.end).widened(2 * FEATURE_HOP, mixture.length)
-            words[
-                int(np.argmax([stream.scene.turns.chance(stream.number, span) for stream in separation.streams]))
-            ].append(word)
+            chances = [stream.scene.turns.chance(stream.number, span) for stream in separation.streams]
+            words[int(np.argmax(chances))].append(word)
     return words
 
 
@@ -57,6 +59,17 @@ def as_segments(speakers: Sequence[str], words: Sequence[list[Word]], turns: Tur
         for sentence in sentences(own)
     )
     return tuple(sorted(segments, key=lambda segment: segment.start))
+
+
+def _recognised(
+    recogniser: Recogniser, steps: Sequence[object], passage: Callable[[int], Passage]
+) -> Iterator[list[Word]]:
+    """The words of each step's passage, leaving out the work that an interrupted run did."""
+    earlier = list(map(finished, steps))
+    heard = recogniser.recognise(passage(job) for job, result in enumerate(earlier) if not result)
+    for step, result in zip(steps, earlier, strict=True):
+        rows = unpacked(result or finish(step, packed(list(map(astuple, next(heard))))))
+        yield [Word(*row) for row in rows]
 
 
 def _passage(stream: Stream, window: Window, recogniser: Recogniser) -> Passage:

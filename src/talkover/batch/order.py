@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from talkover.audio.recording import Audio, Recording
+from talkover.audio.recording import Recording
 from talkover.audio.write import write_flac
 from talkover.batch.sources import digest_of
 from talkover.files import voices_folder
@@ -17,10 +17,12 @@ from talkover.formats import FORMATS, render_files
 from talkover.formats.names import in_file_names
 from talkover.formats.page.sound import Sound
 from talkover.pipeline import separate, transcribe_with_voices
-from talkover.progress import Progress
+from talkover.progress import Progress, tracked
 from talkover.recognition.whisper_files import hub_name
+from talkover.resume import forget_steps, resuming
 from talkover.separated import Separation
 from talkover.settings import MAX_VOICES, Settings
+from talkover.transcript import Transcript
 from talkover.voices.store import list_voices
 from talkover.voices.voice import Voice
 
@@ -80,20 +82,31 @@ class Order:
             for part in ([f".{one}" for one in parts.values()] if name == VOICES or FORMATS[name].per_speaker else [""])
         ]
 
-    def fulfil(self, audio: Audio, session_id: str, formats: Sequence[str], progress: Progress) -> Iterator[Piece]:
-        """The work starts when the first piece is asked for."""
-        if VOICES in formats:
-            separation = separate(audio, self.voices, progress=progress, **asdict(self.settings))
-            for stream, part in zip(separation.streams, in_file_names(separation.speakers).values(), strict=True):
-                blocks = (block / stream.gain for block in stream.track.blocks())
-                yield Piece(VOICES, f".{part}.{VOICES}", partial(write_flac, blocks=blocks))
-            return
-        transcript, recording, separated = transcribe_with_voices(audio, self.voices, self.settings, progress)
-        transcript, sound = replace(transcript, session_id=session_id), sound_of(recording, separated)
-        for done, name in enumerate(formats):
-            progress("Writing", done, len(formats))
-            for suffix, text in render_files(transcript, name, sound).items():
-                yield Piece.of(name, suffix, text.encode())
+    def fulfil(self, audio: Path, session_id: str, formats: Sequence[str], progress: Progress) -> Iterator[Piece]:
+        """The work starts when the first piece is asked for, and goes on from where an interrupted run stopped."""
+        run = (self.key, digest_of(audio))
+        with resuming(run):
+            if VOICES in formats:
+                pieces = _voice_files(separate(audio, self.voices, progress=progress, **asdict(self.settings)))
+            else:
+                transcript, recording, separated = transcribe_with_voices(audio, self.voices, self.settings, progress)
+                named = replace(transcript, session_id=session_id)
+                pieces = _transcript_files(named, sound_of(recording, separated), formats, progress)
+        yield from pieces
+        forget_steps(run)
+
+
+def _voice_files(separation: Separation) -> Iterator[Piece]:
+    for stream, part in zip(separation.streams, in_file_names(separation.speakers).values(), strict=True):
+        yield Piece(VOICES, f".{part}.{VOICES}", partial(write_flac, blocks=stream.at_source_level()))
+
+
+def _transcript_files(
+    transcript: Transcript, sound: Sound, formats: Sequence[str], progress: Progress
+) -> Iterator[Piece]:
+    for name in tracked(formats, "Writing", progress):
+        for suffix, text in render_files(transcript, name, sound).items():
+            yield Piece.of(name, suffix, text.encode())
 
 
 def sound_of(recording: Recording, separation: Separation | None) -> Sound:

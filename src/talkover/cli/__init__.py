@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
 from talkover.cli import convert, evaluate, recordings, serve, voices
 from talkover.cli.console import tell
+from talkover.cli.interrupt import INTERRUPTED, exit_promptly_on_interrupt
 from talkover.cli.whisper_flags import advice_on
 from talkover.errors import TalkoverError, TalkoverWarning
 
@@ -56,10 +57,11 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         tell(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     return 1
 
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    exit_promptly_on_interrupt()
     sys.exit(run(sys.argv[1:]))

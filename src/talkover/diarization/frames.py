@@ -9,6 +9,7 @@ from talkover.audio import Samples
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.progress import Progress, tracked
+from talkover.resume import fingerprint, once
 from talkover.separation.neural.spectra import HOP
 
 CONTEXT = 40 * HOP
@@ -33,13 +34,18 @@ def judged(
     speech: Sequence[Span],
     stage: str,
     progress: Progress,
+    fitted_to: Sequence[str] = (),
 ) -> Samples:
-    """(frames, columns), and zero outside `speech`."""
+    """(frames, columns), and zero outside `speech`. `fitted_to` holds the digests of the judge's voices."""
+
+    def verdict(samples: Samples) -> Samples:
+        return once((stage, fitted_to, fingerprint(samples)), lambda: {"chances": judge(samples)})["chances"]
+
     speaking = flags_of(speech, track.length)
     result = np.zeros((len(speaking), columns), np.float32)
     for span in tracked(track.spans(), stage, progress):
         if len(flags := speaking[frames_of(span)]) and flags.any():
             heard = span.widened(CONTEXT, track.length)
-            found = judge(track.read(heard))[(span.start - heard.start) // HOP :]
+            found = verdict(track.read(heard))[(span.start - heard.start) // HOP :]
             result[frames_of(span)] = found[: len(flags)] * flags[:, None]
     return result

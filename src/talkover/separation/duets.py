@@ -12,7 +12,8 @@ from talkover.audio import Samples
 from talkover.errors import TalkoverWarning
 from talkover.separation.codebooks import Codebook, fit_codebook
 from talkover.separation.pair_search import Pairs, best_pairs, estimate_gains
-from talkover.voices.fitted import Arrays, fitted
+from talkover.entries import Arrays
+from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 
 # The power of white noise that is added to all features, 34 dB under speech at the standard level.

@@ -12,7 +12,8 @@ from talkover.separation.factorisation import activate, factorise
 from talkover.separation.limits import check_limits
 from talkover.separation.spectrogram import Bands, istft, power_of, stft
 from talkover.settings import Settings
-from talkover.voices.fitted import Arrays, fitted
+from talkover.entries import Arrays
+from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 
 WINDOW = 64 * RATE // 1000

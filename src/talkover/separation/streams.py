@@ -40,6 +40,9 @@ class Stream:
     def spans(self) -> list[Span]:
         return self.scene.turns.spans[self.number]
 
+    def at_source_level(self) -> Iterator[Samples]:
+        return (block / self.gain for block in self.track.blocks())
+
     def overlaps(self, span: Span) -> list[Stretch]:
         return [one for one in self.scene.turns.during(span) if len(one.voices) > 1 and self.number in one.voices]
 

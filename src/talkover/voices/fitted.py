@@ -1,21 +1,17 @@
 """The cache of models fitted to voices. Any entry can be deleted at any time."""
 
-import hashlib
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
-import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
+from talkover.entries import Arrays, key_of, read_entry, write_entry
 from talkover.errors import TalkoverError, TalkoverWarning
-from talkover.files import fitted_folder, replacing
+from talkover.files import fitted_folder
+from talkover.resume import forget_steps, once
 from talkover.voices.voice import Voice
-
-Arrays: TypeAlias = dict[str, np.ndarray]
 
 MAX_BYTES = 1 << 30
 ENTRIES = "*.fitted.safetensors"
@@ -26,19 +22,15 @@ def fitted(kind: str, voices: Sequence[Voice], recipe: object, fit: Callable[[],
 
     The repr of `recipe` must hold every setting that shapes the result, with a number to raise when the code changes.
     """
+    step = (kind, [voice.digest for voice in voices], recipe)
     if any(voice.found for voice in voices):
-        return fit()
-    key = hashlib.sha256(repr(([voice.digest for voice in voices], recipe)).encode()).hexdigest()
-    path = fitted_folder() / ENTRIES.replace("*", f"{kind}-{key[:24]}")
-    with suppress(OSError, SafetensorError), safe_open(path, "np") as entry:
-        arrays = {name: entry.get_tensor(name) for name in entry.keys()}  # noqa: SIM118
-        if (entry.metadata() or {}).get("checksum") == _checksum(arrays):
-            return arrays
-    arrays = {name: np.asarray(array, order="C") for name, array in fit().items()}
-    clips = " ".join(clip.digest[:16] for voice in voices for clip in voice.clips)
+        return once(step, fit)
+    path = fitted_folder() / ENTRIES.replace("*", f"{kind}-{key_of(step)}")
+    if arrays := read_entry(path):
+        return arrays
+    arrays = fit()
     try:
-        with replacing(path, private=True) as file:
-            file.write(save(arrays, {"clips": clips, "checksum": _checksum(arrays)}))
+        write_entry(path, arrays, clips=" ".join(clip.digest[:16] for voice in voices for clip in voice.clips))
     except TalkoverError as error:
         warnings.warn(f"{error}; the model will be fitted again next time", TalkoverWarning, 1)
     _drop_oldest()
@@ -47,6 +39,7 @@ def fitted(kind: str, voices: Sequence[Voice], recipe: object, fit: Callable[[],
 
 def forget_models(clip_digests: set[str] | None) -> None:
     """Delete every model that was fitted to any of these clips or, given None, all models."""
+    forget_steps()
     for path in fitted_folder().glob(ENTRIES):
         if clip_digests is None or _fitted_to(path, clip_digests):
             path.unlink(missing_ok=True)
@@ -59,10 +52,6 @@ def _fitted_to(path: Path, clip_digests: set[str]) -> bool:
     except (OSError, SafetensorError):
         return True
     return any(digest[:16] in clips for digest in clip_digests)
-
-
-def _checksum(arrays: Arrays) -> str:
-    return hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()
 
 
 def _drop_oldest() -> None:

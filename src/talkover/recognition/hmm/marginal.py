@@ -20,7 +20,8 @@ from talkover.separation.codebooks import Codebook, fit_codebook
 from talkover.separation.pair_search import best_pairs, binary_mask, soft_mask
 from talkover.settings import Settings
 from talkover.transcript import Word
-from talkover.voices.fitted import Arrays, fitted
+from talkover.entries import Arrays
+from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 
 CODEWORDS, MOST_FRAMES = 512, 60_000

@@ -19,7 +19,8 @@ from talkover.recognition.sphinx.alignment import align
 from talkover.recognition.sphinx.front_end import SphinxFrontEnd, cepstra
 from talkover.recognition.sphinx.mllr import as_text, estimate_mllr
 from talkover.transcript import Word
-from talkover.voices.fitted import Arrays, fitted
+from talkover.entries import Arrays
+from talkover.voices.fitted import fitted
 from talkover.voices.voice import Clip, Voice
 
 MLLR_SECONDS = 180  # one transform has 546 numbers, and gains nothing from more speech

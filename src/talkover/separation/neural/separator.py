@@ -16,7 +16,8 @@ from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import half_precision
 from talkover.separation.neural.spectra import istft, power_of, stft
 from talkover.settings import Settings
-from talkover.voices.fitted import Arrays, fitted
+from talkover.entries import Arrays
+from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 from talkover.weights import digest_of, with_weights
 
