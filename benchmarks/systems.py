@@ -94,7 +94,7 @@ def with_oracles(trial: Path, reference: Transcript, settings: Settings, system:
 
 def main(
     system: System, trial: Path, out: Path, settings: Annotated[Settings, cyclopts.Parameter(name="*")] = Settings()
-) -> None:  # noqa: B008
+) -> None:
     reference = read_transcript(trial / "reference.json")
     if system in ("whisper", "clean"):
         segments: Sequence[Segment] = peer(trial, reference, settings, clean=system == "clean")

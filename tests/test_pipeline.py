@@ -49,7 +49,10 @@ def test_the_example_with_nobody_enrolled(cli, examples, tmp_path):
     assert "Speaker 1: Welcome back" in (tmp_path / "interview.txt").read_text()
     rows = json.loads((tmp_path / "interview.json").read_text())
     assert {row["speaker"] for row in rows} == {"Speaker 1", "Speaker 2"}
-    assert [row["overlapped"] for row in rows if "Welcome" in row["words"] or "neighbors" in row["words"]] == [False, True]
+    assert [row["overlapped"] for row in rows if "Welcome" in row["words"] or "neighbors" in row["words"]] == [
+        False,
+        True,
+    ]
     assert all(0 <= word["confidence"] <= 1 for row in rows for word in row["word_times"])
 
 
@@ -126,6 +129,8 @@ def test_bad_input_gets_one_line(cli, examples, own_store, options, cause):
 
 
 def test_help_imports_nothing_heavy():
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "talkover", "--help"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "talkover", "--help"], capture_output=True, text=True
+    )
     assert "transcribe" in done.stdout
     assert not {line.split()[-1] for line in done.stderr.splitlines()} & {"numpy", "torch", "av", "scipy"}

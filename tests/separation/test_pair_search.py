@@ -53,7 +53,8 @@ def test_planted_codewords_give_their_mask():
 def test_the_soft_mask_is_the_chance_of_being_louder():
     """Among sampled bands that it gives a chance p, the first voice is the louder in a share p."""
     rng = np.random.default_rng(1)
-    first, second = random_codebook(rng, 5, 4), random_codebook(rng, 5, 4)
+    first = random_codebook(rng, 5, 4)
+    second = first.shifted(rng.normal(0, 1, 4))  # near enough that every chance occurs
     x, y = drawn(rng, first, 10_000), drawn(rng, second, 10_000)
     frames = np.maximum(x, y)
     mask = soft_mask(frames, best_pairs(frames, first, second, 25), first, second)

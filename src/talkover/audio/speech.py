@@ -13,11 +13,13 @@ BEGINS, GOES_ON = 0.5, 0.2  # speech needs the first chance somewhere, and lasts
 SHORTEST = 3 * HOP
 MARGIN = RATE // 8
 LEAD_IN = 32 * HOP  # the detector is recurrent, so each block starts early
+HISS = 0.002  # after the dead silence of a noise gate, the detector misses short words unless this is added
 
 
 def speech_chances(samples: Samples) -> Samples:
     """The chance of speech in each HOP samples, which should be at the standard level."""
-    return get_vad_model()(np.pad(samples, (0, -len(samples) % HOP))).ravel()
+    padded = np.pad(samples, (0, -len(samples) % HOP))
+    return get_vad_model()(padded + HISS * np.random.default_rng(0).standard_normal(len(padded), np.float32)).ravel()
 
 
 def speech_spans(chances: Samples, length: int) -> list[Span]:

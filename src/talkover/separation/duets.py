@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talkover.audio import Samples
+from talkover.entries import Arrays
 from talkover.errors import TalkoverWarning
 from talkover.separation.codebooks import Codebook, fit_codebook
 from talkover.separation.pair_search import Pairs, best_pairs, estimate_gains
-from talkover.entries import Arrays
 from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 

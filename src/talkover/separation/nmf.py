@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from talkover.audio import RATE, Samples
+from talkover.entries import Arrays
 from talkover.progress import Progress, tracked
 from talkover.separation.factorisation import activate, factorise
 from talkover.separation.limits import check_limits
 from talkover.separation.spectrogram import Bands, istft, power_of, stft
 from talkover.settings import Settings
-from talkover.entries import Arrays
 from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 

@@ -111,13 +111,17 @@ def test_pronunciations(word, expected):
 
 
 def test_the_users_pronunciations_come_first(tmp_path):
-    (path := tmp_path / "more.dict").write_bytes(b"\xef\xbb\xbf;;; ours\r\nNINER  N AY1 N ER0\r\n\r\nthree(2) t r iy # ICAO")
+    (path := tmp_path / "more.dict").write_bytes(
+        b"\xef\xbb\xbf;;; ours\r\nNINER  N AY1 N ER0\r\n\r\nthree(2) t r iy # ICAO"
+    )
     lexicon = Lexicon.read(path)
     assert lexicon.pronounce("niner")[0] == ("N", "AY", "N", "ER")
     assert lexicon.pronounce("three") == [("T", "R", "IY"), ("TH", "R", "IY")]
 
 
-@pytest.mark.parametrize(("text", "message"), [("\nfife F AI F", "line 2: 'AI' is not"), ("fife", "line 1: 'fife' needs")])
+@pytest.mark.parametrize(
+    ("text", "message"), [("\nfife F AI F", "line 2: 'AI' is not"), ("fife", "line 1: 'fife' needs")]
+)
 def test_a_bad_pronunciation_names_its_line(tmp_path, text, message):
     (path := tmp_path / "more.dict").write_text(text)
     with pytest.raises(TalkoverError, match=message):

@@ -1,6 +1,7 @@
 """Real digits, spoken over each other, through the public API and the command line."""
 
 import json
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -16,10 +17,10 @@ from talkover.audio.write import write_flac
 from talkover.errors import TalkoverWarning
 from talkover.progress import silent
 from talkover.recognition.hmm.composite import compose
-from talkover.recognition.hmm.lexicon import DIGITS
+from talkover.recognition.hmm.lexicon import DIGITS, Lexicon, words_in
 from talkover.recognition.hmm.surroundings import measure_surroundings
 from talkover.settings import Settings
-from talkover.voices.samples import as_clip
+from talkover.voices.samples import as_clip, read_clips
 from talkover.voices.store import keep
 from talkover.voices.voice import Voice
 
@@ -34,10 +35,10 @@ def take(corpora):
 
 @pytest.fixture(scope="module")
 def voices(take):
-    def voice(name, digits=DIGITS):
-        return Voice(name, tuple(as_clip(take(name, d, n), DIGITS[d]) for d in digits for n in range(20, 40)))
+    def voice(name):
+        return Voice(name, tuple(as_clip(take(name, d, n), DIGITS[d]) for d in DIGITS for n in range(20, 40)))
 
-    return {name: voice(name) for name in ("jackson", "theo", "nicolas")} | {"no nine": voice("jackson", range(9))}
+    return {name: voice(name) for name in ("jackson", "theo", "nicolas")}
 
 
 @pytest.fixture
@@ -108,11 +109,18 @@ def test_words_outside_the_grammar_are_left_out(pair, grammar, tracks):
     assert talkover.transcribe(tracks[0], pair[:1], method="compose", grammar=grammar).text_of("jackson") == "three six"
 
 
-def test_a_word_that_was_never_enrolled_is_recognised(voices, grammar, take):
-    transcript = talkover.transcribe(
-        take("jackson", 9, 12), [voices["no nine"]], method="compose", grammar=grammar, tune=["isolated=true"]
+def test_words_that_were_never_enrolled_are_recognised(corpora, grammar):
+    clips = list(islice(read_clips(corpora / "readers" / "bdl"), 90))
+    voice, said = Voice("bdl", tuple(clips[:80])), words_in(clips[85].words)
+    enrolled = {word for clip in voice.clips for word in words_in(clip.words)}
+    new = sorted({word for clip in clips[80:] for word in words_in(clip.words) if word.isalpha()} - enrolled)
+    gap = max(set(said) & set(new), key=len)
+    grammar.write_text(
+        "\n".join(" ".join(word if one == gap else one for one in said) for word in new if Lexicon().pronounce(word))
     )
-    assert transcript.text_of("jackson") == "nine"
+    transcript = talkover.transcribe(clips[85].samples, [voice], method="compose", grammar=grammar)
+    assert len(new) > 20
+    assert transcript.text_of("bdl").split() == said
 
 
 def test_a_planted_channel_and_noise_are_measured(pair, grammar, tracks):
@@ -123,7 +131,8 @@ def test_a_planted_channel_and_noise_are_measured(pair, grammar, tracks):
     speech = [Span(n * RATE - 1600, n * RATE + 13_000) for n in range(1, 11)]
     found = measure_surroundings(recording.mono, speech, task.models, task.options)
     tilts = found.channels[:, 2:5].mean(axis=1) - found.channels[:, 15:19].mean(axis=1)
-    assert tilts == pytest.approx([2.9, 0], abs=1)  # the filter falls 2.9 nats from 300 Hz to 2.1 kHz
+    # The filter falls 2.9 nats from 300 Hz to 2.1 kHz. On ten words, the prior holds the estimate back.
+    assert 0.8 < tilts[0] < 2.9 and abs(tilts[1]) < 0.5
     alone = Recording.open(hiss)
     expected = task.options.cepstra.powers(alone.mono, Span(0, alone.length)) * (recording.gain / alone.gain) ** 2
     assert found.noise.mean(axis=0)[8:] == pytest.approx(expected.mean(axis=0)[8:], rel=0.2)
@@ -150,7 +159,10 @@ def test_the_command_with_stored_voices_jsgf_and_added_words(cli, pair, tracks, 
     options = ["--method=compose", "--grammar", grammar, "--pronunciations", added, "--format=json"]
     status, out, _ = cli("transcribe", call, "--voice=jackson", "--voice=theo", *options)
     assert status == 0
-    assert {one["speaker"]: one["words"] for one in json.loads(out)} == {"jackson": "three wun four", "theo": "two seven wun"}
+    assert {one["speaker"]: one["words"] for one in json.loads(out)} == {
+        "jackson": "three wun four",
+        "theo": "two seven wun",
+    }
 
 
 @pytest.mark.parametrize(
@@ -175,4 +187,6 @@ def test_bad_input_gets_one_line(cli, examples, grammar, tmp_path, options, mess
 def test_words_that_cannot_fit_their_clip_are_refused(grammar):
     noise = np.random.default_rng(0).normal(0, 0.1, RATE).astype(np.float32)
     with pytest.raises(talkover.TalkoverError, match="the voice 'pilot': no clip has enough speech"):
-        talkover.transcribe(noise, [Voice("pilot", (as_clip(noise, "seven " * 50),))], method="compose", grammar=grammar)
+        talkover.transcribe(
+            noise, [Voice("pilot", (as_clip(noise, "seven " * 50),))], method="compose", grammar=grammar
+        )

@@ -13,7 +13,9 @@ STATES = 3
 
 def random_chain(rng, nodes):
     """A graph, and the same as dense weights."""
-    steps = np.where(np.eye(nodes, dtype=bool) | (rng.random((nodes, nodes)) < 0.5), -3 * rng.random((nodes, nodes)), -np.inf)
+    steps = np.where(
+        np.eye(nodes, dtype=bool) | (rng.random((nodes, nodes)) < 0.5), -3 * rng.random((nodes, nodes)), -np.inf
+    )
     initial = {node: -rng.random() for node in range(nodes) if not node or rng.random() < 0.5}
     final = [node for node in range(nodes) if not node or rng.random() < 0.5]
     arcs = [(a, b, weight) for (a, b), weight in np.ndenumerate(steps) if weight > -np.inf]

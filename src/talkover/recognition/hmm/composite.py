@@ -1,7 +1,7 @@
 """--method compose and --method joint: search the mixture with HMMs of the voices' sum."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.progress import Progress, tracked
 from talkover.recognition.hmm.gaussians import Mixtures, Scorer
+from talkover.recognition.hmm.models import PAUSE
 from talkover.recognition.hmm.network import interferer_graph
 from talkover.recognition.hmm.search import NOBODY, Graph, follow
 from talkover.recognition.hmm.surroundings import Surroundings, measure_surroundings, scorer_of
@@ -48,7 +49,12 @@ class InTurn:
         others = {voice: models for voice, models in enumerate(self.task.models) if voice != target}
         graph = interferer_graph(list(others.values()), self.task.options.bigram) if others else NOBODY
         states = [(voice, models.collapsed) for voice, models in others.items()]
-        return Composite.of(self.task, target, states, graph, surroundings)
+        composite = Composite.of(self.task, target, states, graph, surroundings)
+        if not others or self.task.options.isolated:
+            return composite
+        whole = [(voice, models.states) for voice, models in others.items()]
+        floor, cepstra = self.task.models[target].floor, self.task.options.cepstra
+        return replace(composite, others_alone=scorer_of(surroundings.heard([whole], [1]), floor, cepstra))
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,8 @@ class Composite:
     target: int
     other: Graph
     scorers: Sequence[Scorer]
+    # With all their states, for the target's pauses. Else a silent target is given words that patch their misfit.
+    others_alone: Scorer | None = None
 
     @classmethod
     def of(
@@ -93,7 +101,13 @@ class Composite:
 
         def scores(frames: slice) -> Iterator[np.ndarray]:
             window = features[frames]
-            return (scorer(window).reshape(len(window), states, -1) for scorer in self._shortlist(window))
+            length, alone = self.task.options.states, self.others_alone and self.others_alone(window)
+            for scorer in self._shortlist(window):
+                table = scorer(window).reshape(len(window), states, -1)
+                if alone is not None:
+                    pause = table[:, PAUSE * length : (PAUSE + 1) * length]
+                    np.maximum(pause, alone.reshape(len(window), 1, -1, length).max(axis=-1), out=pause)
+                yield table
 
         return follow(len(features), scores, self.task.graph(self.target), self.other)
 

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
+from talkover.entries import Arrays
 from talkover.progress import Progress, tracked
 from talkover.recognition.hmm.front_end import SLOPE, Cepstra
 from talkover.recognition.hmm.gaussians import Mixtures
@@ -20,7 +21,6 @@ from talkover.separation.codebooks import Codebook, fit_codebook
 from talkover.separation.pair_search import best_pairs, binary_mask, soft_mask
 from talkover.settings import Settings
 from talkover.transcript import Word
-from talkover.entries import Arrays
 from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 

@@ -16,6 +16,7 @@ from talkover.recognition.hmm.search import Graph
 FILLER_PHONEME_COST = 15.0
 # For each frame of speech. Without it, a voice that is silent would be used to patch the other voice's misfit.
 SPEAKING_COST = 1.0
+GUESSING_COST = 4.0  # for each frame of a sound that was never enrolled, whose broad model fits anything
 INTERFERER_BEAM = 18  # can be narrow, since a phoneme that is dropped may be entered again at once
 
 
@@ -82,9 +83,11 @@ def interferer_graph(voices: Sequence[Models], bigram: bool) -> Graph:
 class _Builder:
     """Words that leave the same state of the grammar share their first phonemes, but never their last."""
 
-    def __init__(self, grammar: Grammar, units: Units, lexicon: Lexicon, word_cost: float, speaking_cost: float) -> None:
+    def __init__(
+        self, grammar: Grammar, units: Units, lexicon: Lexicon, word_cost: float, speaking_cost: float
+    ) -> None:
         self.units = units
-        costs = speaking_cost * (units.names != PAUSE)[:, None]
+        costs = (speaking_cost * (units.names != PAUSE) + GUESSING_COST * (units.names == ANY))[:, None]
         self.stay, self.leave = ((np.log(chance) - costs).ravel().tolist() for chance in (units.stay, 1 - units.stay))
         self.states: list[int] = []
         self.arcs: list[tuple[int, int, float]] = []

@@ -11,6 +11,7 @@ from pocketsphinx import Decoder
 
 from talkover.audio import RATE, Samples
 from talkover.audio.level import at_standard_level
+from talkover.entries import Arrays
 from talkover.errors import TalkoverWarning
 from talkover.progress import Progress, silent, tracked
 from talkover.recognition import FEATURE_HOP, Passage
@@ -19,7 +20,6 @@ from talkover.recognition.sphinx.alignment import align
 from talkover.recognition.sphinx.front_end import SphinxFrontEnd, cepstra
 from talkover.recognition.sphinx.mllr import as_text, estimate_mllr
 from talkover.transcript import Word
-from talkover.entries import Arrays
 from talkover.voices.fitted import fitted
 from talkover.voices.voice import Clip, Voice
 

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from talkover.audio import RATE, Samples
 from talkover.device import choose_device
+from talkover.entries import Arrays
 from talkover.progress import Progress
 from talkover.separation.neural.adaptation import Lesson, adapt
 from talkover.separation.neural.chunks import in_chunks
@@ -16,7 +17,6 @@ from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import half_precision
 from talkover.separation.neural.spectra import istft, power_of, stft
 from talkover.settings import Settings
-from talkover.entries import Arrays
 from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 from talkover.weights import digest_of, with_weights
