@@ -4,6 +4,8 @@ from cyclopts import App
 TABLES = {
     "build": "benchmarks.trial_sets:main",
     "encoder": "benchmarks.encoder:main",
+    "interjections": "benchmarks.interjections:main",
+    "naming": "benchmarks.naming:main",
     "raj": "benchmarks.raj.commands:app",
     "serving": "benchmarks.serving.commands:app",
     "takiguchi": "benchmarks.takiguchi.tables:main",

@@ -17,6 +17,7 @@ from talkover.audio.recording import Recording
 from talkover.audio.spans import Span, merged
 from talkover.audio.speech import find_speech
 from talkover.audio.track import Track
+from talkover.cli.recordings import DEFAULTS
 from talkover.diarization.cast import Cast
 from talkover.diarization.people import Microphone
 from talkover.diarization.turns import Turns
@@ -27,8 +28,8 @@ from talkover.progress import silent
 from talkover.recognition import load_recogniser
 from talkover.recognition.whisper_files import whisper_folder
 from talkover.separation.neural.spectra import istft, stft
-from talkover.separation.streams import Scene, Stream
 from talkover.stages import find_turns, fit_separator, take_apart
+from talkover.streams import Scene, Stream
 from talkover.transcript import sentences
 from talkover.transcription import as_segments, hear_each
 from talkover.voices.voice import Clip, Voice
@@ -93,7 +94,7 @@ def with_oracles(trial: Path, reference: Transcript, settings: Settings, system:
 
 
 def main(
-    system: System, trial: Path, out: Path, settings: Annotated[Settings, cyclopts.Parameter(name="*")] = Settings()
+    system: System, trial: Path, out: Path, settings: Annotated[Settings, cyclopts.Parameter(name="*")] = DEFAULTS
 ) -> None:
     reference = read_transcript(trial / "reference.json")
     if system in ("whisper", "clean"):

@@ -4,7 +4,7 @@ Each trial is a folder SET/NAME with mix.flac, reference.json, tracks/SPEAKER.fl
 voices/SPEAKER.flac. Enrolment never shares an utterance with the mixture.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +15,9 @@ from talkover.audio import RATE, Samples
 from talkover.audio.read import audio_files, read_audio
 from talkover.audio.write import write_flac
 from talkover.evaluation.mixture import RMS, Mixture, Turn, in_rounds
-from talkover.files import read_text, replacing
+from talkover.files import read_text, replacing, write_text
+from talkover.formats.seglst import to_seglst
+from talkover.transcript import Transcript
 from talkover.voices.voice import Clip
 
 PAIR_SEXES = ["FM", "FF", "MM", "FM", "FM", "FF", "MM", "FM"]
@@ -119,7 +121,24 @@ def save_in_room(folder: Path, mixture: Mixture, room: Path, noise: Path, rng: n
     write(folder / "mix.flac", voices + at_level(np.resize(read_audio(noise), len(voices)), RMS / 10))
 
 
-def main(librispeech: Path, out: Path, *, rooms: Path | None = None, noises: Path | None = None, seed: int = 0) -> None:
+def save_repeated(folder: Path, mixture: Mixture, times: int) -> None:
+    samples, segments = mixture.audio(), mixture.reference().segments
+    with replacing(folder / "mix.flac") as file:
+        write_flac(file, [samples] * times)
+    shifts = np.arange(times) * len(samples) / RATE
+    shifted = (replace(one, start=one.start + shift, end=one.end + shift) for shift in shifts for one in segments)
+    write_text(folder / "reference.json", to_seglst(Transcript("mix", tuple(shifted))))
+
+
+def main(
+    librispeech: Path,
+    out: Path,
+    *,
+    rooms: Path | None = None,
+    noises: Path | None = None,
+    meetings: Path | None = None,
+    seed: int = 0,
+) -> None:
     """Build the trial sets.
 
     Parameters
@@ -130,6 +149,8 @@ def main(librispeech: Path, out: Path, *, rooms: Path | None = None, noises: Pat
         For the room set: a folder for each room, with an impulse response for each of four positions.
     noises
         For the room set: a folder of noises.
+    meetings
+        For the meetings set: a folder of real recordings as NAME.flac, each with a SegLST reference as NAME.json.
     """
     rng = np.random.default_rng(seed)
     corpus = load_corpus(librispeech, rng)
@@ -151,4 +172,9 @@ def main(librispeech: Path, out: Path, *, rooms: Path | None = None, noises: Pat
                 write(out / "room" / name / "samples" / f"{speaker}.flac", enrolment(corpus, mixture, speaker, 10))
     for n, group in enumerate(groups[:3]):
         conversation(corpus, group, rng, 100, cutting_in=0).save(out / "polite" / f"{n}_{'_'.join(group)}")
-    conversation(corpus, list(corpus)[:8], rng, 1800, cutting_in=0.25).save(out / "long" / "0")
+    long = conversation(corpus, list(corpus)[:8], rng, 1800, cutting_in=0.25)
+    save_repeated(out / "half-hour" / "0", long, 1)
+    save_repeated(out / "three-hours" / "0", long, 6)
+    for recording in sorted(meetings.glob("*.flac")) if meetings else []:
+        write(out / "meetings" / recording.stem / "mix.flac", read_audio(recording))
+        write_text(out / "meetings" / recording.stem / "reference.json", read_text(recording.with_suffix(".json")))

@@ -1,5 +1,7 @@
 """What happens to a voice on its way to a file: speed, rooms, codecs and band limits."""
 
+from typing import cast
+
 import av
 import numpy as np
 import torch
@@ -40,7 +42,7 @@ def replayed(samples: Samples, speed: float, room: Samples | None) -> Samples:
 
 def through_codec(rng: np.random.Generator, samples: Samples) -> Samples:
     name, rate, bit_rate = CODECS[rng.integers(len(CODECS))]
-    encoder, decoder = (av.AudioCodecContext.create(name, mode) for mode in "wr")
+    encoder, decoder = (cast(av.AudioCodecContext, av.Codec(name, mode).create()) for mode in ("w", "r"))
     for context in (encoder, decoder):
         context.sample_rate, context.layout = rate, "mono"
     encoder.format, encoder.bit_rate = "s16", bit_rate

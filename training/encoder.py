@@ -5,6 +5,7 @@ from pathlib import Path
 import cyclopts
 import torch
 import torch.nn.functional as F
+from safetensors.torch import load_file
 from sklearn.metrics import roc_curve
 from torch import Tensor, nn
 
@@ -61,9 +62,8 @@ def elsewhere(mel: Tensor, noises: Tensor) -> Tensor:
     echo = (tail / tail[:, -1:].sum(-1, keepdim=True)) @ mel[:rooms] * 10 ** uniform(-1.2, 0.3)[:rooms]
     mel[:rooms] += echo * colour(2, 40)[:rooms] * (0.3 + 1.4 * torch.rand_like(echo))
     noise = noises[torch.randint(len(noises), (size,)), :frames] * colour(5, 6)
-    mel = mel + sometimes(0.5) * noise * 10 ** uniform(-3.5, -1) * mel.mean((1, 2), keepdim=True) / noise.mean(
-        (1, 2), keepdim=True
-    )
+    noise *= mel.mean((1, 2), keepdim=True) / noise.mean((1, 2), keepdim=True)
+    mel = mel + sometimes(0.5) * noise * 10 ** uniform(-3.5, -1)
     band = torch.arange(BANDS)
     telephone = sometimes(0.06) * ((band < uniform(1, 7)) | (band > uniform(58, 64)))
     return mel * (colour(2.5, 10) * colour(1, 30)) ** sometimes(0.85) * (1 - 0.9999 * telephone)
@@ -75,6 +75,7 @@ def train(
     wheel: Path,
     steps: int = 5000,
     teaching: float = 12.0,
+    start_from: Path | None = None,
     seed: int = 0,
     device: str = "cuda" if torch.cuda.is_available() else "cpu",
 ) -> None:
@@ -88,6 +89,8 @@ def train(
     trained, numbers = voice[~held_out].unique(return_inverse=True)
     centres = F.normalize(torch.zeros(len(trained), SIZE).index_add(0, numbers, targets[~held_out]), dim=-1)
     network = Student(centres).to(on)
+    if start_from:
+        network.load_state_dict({"centres": network.centres, **load_file(start_from)})
     run = Run(folder, network, Optimiser(list(network.parameters()), decay=0.1))
 
     @torch.no_grad()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import permutations
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import cyclopts
 import numpy as np
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from talkover.separation.neural.loss import MEL_WEIGHT, mixture_losses
 from talkover.separation.neural.mixtures import Batch
-from talkover.separation.neural.network import Shape
+from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import Optimiser, half_precision
 from training.pool import read_pool
 from training.run import Run
@@ -66,7 +66,7 @@ def train(pool: Path, folder: Path, recipe: Annotated[Recipe, cyclopts.Parameter
         with half_precision(device):
             figures = {"loss": round(float(np.mean(losses[-200:])), 3), **validate(network, pairs, device)}
             if recipe.cpu_seconds:
-                figures["si_sdr_averaged"] = validate(run.average.module, pairs, device)["si_sdr"]
+                figures["si_sdr_averaged"] = validate(cast(MaskNetwork, run.average.module), pairs, device)["si_sdr"]
         return figures
 
     for share in run.rates(recipe.steps, recipe.cpu_seconds, recipe.report_every, report):

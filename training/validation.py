@@ -38,7 +38,7 @@ def held_out_pairs(pool: dict[Speaker, NDArray[np.int16]], count: int = 96) -> l
         sources = np.stack([pool[s][:length] / pool[s][:length].std() for s in two]).astype(np.float32)
         samples = np.stack([pool[s][-length:] for s in two]).astype(np.float32)
         low, high = sorted(s.pitch_hz for s in two)
-        pairs.append(Pair(sources / 20, samples, high / low < LIKE_PITCH, group is readers))
+        pairs.append(Pair(sources / np.float32(20), samples, high / low < LIKE_PITCH, group is readers))
     return pairs
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.alignment import alignable, aligned, said
 from talkover.audio import RATE, Samples
 from talkover.audio.level import at_standard_level, frame_powers, gain_for
 from talkover.audio.read import audio_files
@@ -76,7 +77,7 @@ class Material:
     def words(self) -> list[Pairing]:
         """Words that bdl reads once and 7367 never, cut out of their sentences. No such sentence is trained on."""
         first, second = (list(read_clips(self.corpora / "readers" / name)) for name in ("bdl", "7367"))
-        counts = Counter(word for clip in first + second for word in _said(clip))
+        counts = Counter(word for clip in first + second for word in said(clip))
         rare = [(clip, [word for word in _long_words(clip) if counts[word] == 1]) for clip in _shuffled(first, 0)]
         held = [(clip, words) for clip, words in rare if words]
         held = held[: int(np.searchsorted(np.cumsum([len(words) for _, words in held]), TEST_WORDS + TUNING_WORDS)) + 1]
@@ -104,7 +105,7 @@ class Material:
     def _cut(self, reader: str, sentences: Sequence[tuple[Clip, list[str]]]) -> list[Spoken]:
         path = self.folder / f"{reader}.alignments.json"
         if not path.exists():
-            write_text(path, json.dumps(_aligned([clip for clip, _ in sentences])))
+            write_text(path, json.dumps(aligned([clip for clip, _ in sentences])))
         times = json.loads(path.read_bytes())
         return [
             Spoken(at_standard_level(clip.samples)[start:end], [word])
@@ -114,35 +115,9 @@ class Material:
         ]
 
 
-def _aligned(clips: Sequence[Clip]) -> dict[str, list[tuple[str, int, int]]]:
-    """By pocketsphinx, so that the cuts owe nothing to the models under test."""
-    from pocketsphinx import Decoder
-
-    decoder, times = Decoder(lm=None, bestpath=False, loglevel="FATAL"), {}
-    for clip in clips:
-        decoder.set_align_text(" ".join(_said(clip)))
-        decoder.start_utt()
-        decoder.process_raw(
-            (np.clip(at_standard_level(clip.samples), -1, 1) * 32767).astype("<i2").tobytes(), False, True
-        )
-        decoder.end_utt()
-        times[clip.digest] = [
-            (one.word.partition("(")[0], one.start_frame * RATE // 100, (one.end_frame + 2) * RATE // 100)
-            for one in decoder.seg()
-        ]
-    return times
-
-
-def _said(clip: Clip) -> list[str]:
-    return words_in((clip.words or "").replace("-", " "))
-
-
 def _long_words(clip: Clip) -> list[str]:
-    """None if the aligner may not know every word of the sentence."""
-    ways = {word: Lexicon().pronounce(word) for word in _said(clip)}
-    if not all(ways.values()) or not all(word.isalpha() for word in ways):
-        return []
-    return [word for word in ways if len(ways[word][0]) >= LEAST_PHONEMES]
+    words = dict.fromkeys(said(clip) if alignable(clip) else [])
+    return [word for word in words if len(Lexicon().pronounce(word)[0]) >= LEAST_PHONEMES]
 
 
 def _trained_on(name: str, clips: list[Clip], held: Sequence[tuple[Clip, list[str]]]) -> Voice:

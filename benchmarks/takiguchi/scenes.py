@@ -85,5 +85,5 @@ def _placed(sources: list[Samples], power: float, setting: str, corpora: Path) -
     if setting == "booth":
         responses = (read_audio(corpora / "rooms" / "booth" / f"booth_0_0_{n}.flac") for n in (1, 2))
         cut = (one[max(np.abs(one).argmax() - 16, 0) :] / np.linalg.norm(one) for one in responses)
-        return sum(fftconvolve(source, one)[: len(mixed)] for source, one in zip(sources, cut, strict=True))
+        return np.sum([fftconvolve(source, one)[: len(mixed)] for source, one in zip(sources, cut, strict=True)], 0)
     return mixed

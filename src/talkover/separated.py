@@ -11,7 +11,7 @@ from talkover.audio.write import write_flac
 from talkover.diarization.turns import Turns
 from talkover.errors import TalkoverError
 from talkover.files import file_name_for, replacing
-from talkover.separation.streams import Stream
+from talkover.streams import Stream
 
 
 @dataclass(frozen=True)

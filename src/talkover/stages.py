@@ -13,8 +13,8 @@ from talkover.diarization.turns import Turns
 from talkover.progress import Progress
 from talkover.separation import SEPARATORS, Separator
 from talkover.separation.neural.separator import NeuralSeparator, unadapted
-from talkover.separation.streams import Scene, Stream, split
 from talkover.settings import Settings
+from talkover.streams import Scene, Stream, split
 
 
 def fit_separator(cast: Cast, settings: Settings, progress: Progress) -> Separator | None:

@@ -6,16 +6,17 @@ from dataclasses import astuple
 import numpy as np
 
 from talkover.audio import RATE
+from talkover.audio.features import FEATURE_HOP
 from talkover.audio.spans import Span, merged
 from talkover.diarization.turns import Turns
 from talkover.progress import Progress, tracked
-from talkover.recognition import FEATURE_HOP, Passage, Recogniser
+from talkover.recognition import Passage, Recogniser
 from talkover.recognition.leaks import without_leaks
 from talkover.recognition.packing import Window, pack
 from talkover.resume import fingerprint, finish, finished, packed, unpacked
 from talkover.separated import Separation
 from talkover.separation import Reconstructor
-from talkover.separation.streams import Stream
+from talkover.streams import Stream
 from talkover.transcript import Segment, Word, sentences
 
 OVERLAPPED = RATE * 3 // 10  # turns have margins, so a briefer overlap is only a change of speaker

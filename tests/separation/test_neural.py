@@ -17,7 +17,7 @@ from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.network import Convolution
 from talkover.separation.neural.separator import fit
 from talkover.separation.neural.spectra import istft, stft
-from talkover.separation.streams import Scene, split
+from talkover.streams import Scene, split
 from talkover.voices.voice import Clip, Voice
 from talkover.weights import path_of
 

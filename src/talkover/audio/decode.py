@@ -109,14 +109,15 @@ class _Decoder:
         if frame is not None:
             frame.pts = None
         for out in resampler.resample(frame) if resampler else []:
-            piece = np.nan_to_num(out.to_ndarray(), posinf=0, neginf=0).reshape(-1, out.layout.nb_channels).T
+            interleaved = np.nan_to_num(np.asarray(out.to_ndarray(), np.float32), posinf=0, neginf=0)
+            piece: Samples = interleaved.reshape(-1, out.layout.nb_channels).T
             if len(piece) != self.channels:  # joined files can change layout midway
                 piece = np.repeat(piece.mean(axis=0, keepdims=True), self.channels, axis=0)
             yield piece
 
     def _silence_before(self, frame: av.AudioFrame) -> Iterator[Samples]:
         """Keep later times right after a late start or a lost stretch."""
-        hole = 0.0 if frame.pts is None else frame.time - self.origin - self.seconds
+        hole = 0.0 if frame.time is None else frame.time - self.origin - self.seconds
         if self.damaged or (hole > HOLE_SECONDS and self.seconds):
             warnings.warn(f"{self.label}: damaged or missing audio at {self.seconds:.1f} s", TalkoverWarning, 1)
         if hole > HOLE_SECONDS or (hole > 0 and self.damaged):

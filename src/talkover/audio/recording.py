@@ -60,10 +60,10 @@ class Recording:
         powers = [frame_powers(weights @ np.stack([channel.read(span) for channel in channels])) for span in spans]
         gain = gain_for(np.concatenate(powers))
         for span in spans:
-            block = (np.stack([channel.read(span) for channel in channels]) - offsets[:, None]) * gain
-            mono.write(span.start, weights @ block)
+            levelled = (np.stack([channel.read(span) for channel in channels]) - offsets[:, None]) * gain
+            mono.write(span.start, weights @ levelled)
             if len(channels) > 1:
-                for channel, samples in zip(channels, block, strict=True):
+                for channel, samples in zip(channels, levelled, strict=True):
                     channel.write(span.start, samples)
         return cls(name, mono, tuple(channels) if len(channels) > 1 else (mono,), gain)
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from importlib.metadata import version
 from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -82,10 +83,12 @@ class Order:
             for part in ([f".{one}" for one in parts.values()] if name == VOICES or FORMATS[name].per_speaker else [""])
         ]
 
-    def fulfil(self, audio: Path, session_id: str, formats: Sequence[str], progress: Progress) -> Iterator[Piece]:
+    def fulfil(
+        self, audio: Path | BytesIO, session_id: str, formats: Sequence[str], progress: Progress
+    ) -> Iterator[Piece]:
         """The work starts when the first piece is asked for, and goes on from where an interrupted run stopped."""
-        run = (self.key, digest_of(audio))
-        with resuming(run):
+        digest = digest_of(audio) if isinstance(audio, Path) else hashlib.sha256(audio.getvalue()).hexdigest()
+        with resuming(run := (self.key, digest)):
             if VOICES in formats:
                 pieces = _voice_files(separate(audio, self.voices, progress=progress, **asdict(self.settings)))
             else:

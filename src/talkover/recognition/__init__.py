@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Protocol
 
 from talkover.audio import Samples
+from talkover.audio.features import FrontEnd
 from talkover.progress import Progress
 from talkover.settings import Settings
 from talkover.transcript import Word
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from talkover.audio.spans import Span
     from talkover.audio.track import Track
     from talkover.voices.voice import Voice
-
-FEATURE_HOP = 160
 
 # Each entry names a function like `load_recogniser`. Any other --model is a Whisper model.
 RECOGNISERS = {"sphinx": "talkover.recognition.sphinx:load"}
@@ -28,15 +27,6 @@ DECODERS = {
     "joint": "talkover.recognition.hmm.composite:joint",
     "marginal": "talkover.recognition.hmm.marginal:marginal",
 }
-
-
-class FrontEnd(Protocol):
-    @property
-    def name(self) -> str:
-        """Differs whenever the features do, since fitted models are cached under it."""
-
-    def log_mel(self, samples: Samples) -> Samples:
-        """Natural logarithms of mel powers, shaped (len(samples) // FEATURE_HOP, bands)."""
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from itertools import accumulate
 import numpy as np
 
 from talkover.audio import RATE, Samples
+from talkover.audio.features import FEATURE_HOP
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
-from talkover.recognition import FEATURE_HOP
 from talkover.transcript import Word
 
 GAP = 32 * FEATURE_HOP  # of silence between two spans

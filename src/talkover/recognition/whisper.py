@@ -15,11 +15,12 @@ from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens, merge_punctuations
 
 from talkover.audio import RATE, Samples
+from talkover.audio.features import FEATURE_HOP
 from talkover.audio.speech import only_speech
 from talkover.device import choose_device
 from talkover.errors import TalkoverError
 from talkover.progress import Progress
-from talkover.recognition import FEATURE_HOP, Passage
+from talkover.recognition import Passage
 from talkover.recognition.whisper_files import whisper_folder
 from talkover.settings import Settings
 from talkover.transcript import Word

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from talkover.audio import Samples
-from talkover.recognition import FrontEnd
+from talkover.audio.features import FrontEnd
 
 if TYPE_CHECKING:
     from talkover.progress import Progress

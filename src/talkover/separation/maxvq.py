@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talkover.audio import RATE, Samples
+from talkover.audio.features import FEATURE_HOP, FrontEnd
 from talkover.progress import Progress, silent, tracked
-from talkover.recognition import FEATURE_HOP, FrontEnd
 from talkover.separation.codebooks import Codebook
 from talkover.separation.duets import FLOOR, DuetFinder, codebook_of
 from talkover.separation.limits import check_limits

@@ -53,7 +53,7 @@ class Analysis:
     @cached_property
     def weights(self) -> Samples:
         hz = self.bands.pooled(np.linspace(0, RATE / 2, WINDOW // 2 + 1, dtype=np.float32))
-        return (1 + hz / 700) ** self.tuning.weighting
+        return np.power(1 + hz / 700, self.tuning.weighting)
 
     def rows(self, power: Samples) -> Samples:
         """Each run of `frames` frames side by side. Every frame comes once in each place."""

@@ -51,8 +51,12 @@ def soft_mask(frames: Samples, pairs: Pairs, first: Codebook, second: Codebook, 
     The pairs are scored anew, each Gaussian with its own variances: the larger of two has the density N₁Φ₂ + N₂Φ₁.
     Neighbouring bands are far from independent, so a `temperature` above one gives truer posteriors.
     """
-    books = ((book.means, book.variances**-0.5, np.log(book.variances) / -2, book.weights) for book in (first, second))
-    return _soft_mask(np.ascontiguousarray(frames, np.float32), pairs.first, pairs.second, *books, temperature)
+
+    def parts(book: Codebook) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        return book.means, book.variances**-0.5, np.log(book.variances) / -2, book.weights
+
+    frames = np.ascontiguousarray(frames, np.float32)
+    return _soft_mask(frames, pairs.first, pairs.second, parts(first), parts(second), temperature)
 
 
 def estimate_gains(frames: Samples, first: Codebook, second: Codebook) -> tuple[float, float]:

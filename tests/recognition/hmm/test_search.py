@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -21,7 +21,7 @@ def random_chain(rng, nodes):
     arcs = [(a, b, weight) for (a, b), weight in np.ndenumerate(steps) if weight > -np.inf]
 
     def weight_of(path):
-        inner = sum(steps[a, b] for a, b in zip(path, path[1:], strict=False))
+        inner = sum(steps[a, b] for a, b in pairwise(path))
         return initial.get(path[0], -np.inf) + inner if path[-1] in final else -np.inf
 
     return Graph.of(rng.integers(STATES, size=nodes), arcs, initial, final), weight_of

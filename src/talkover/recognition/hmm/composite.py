@@ -101,7 +101,7 @@ class Composite:
 
         def scores(frames: slice) -> Iterator[np.ndarray]:
             window = features[frames]
-            length, alone = self.task.options.states, self.others_alone and self.others_alone(window)
+            length, alone = self.task.options.states, self.others_alone(window) if self.others_alone else None
             for scorer in self._shortlist(window):
                 table = scorer(window).reshape(len(window), states, -1)
                 if alone is not None:

@@ -39,7 +39,8 @@ class Options:
             usable = False
         if not usable:
             raise TalkoverError(
-                f"--tune snr takes up to {MOST_RATIOS} levels within ±{MOST_DECIBELS} dB, as in snr=0,5,15, not {self.snr!r}"
+                f"--tune snr takes up to {MOST_RATIOS} levels within ±{MOST_DECIBELS} dB, as in snr=0,5,15, "
+                f"not {self.snr!r}"
             )
 
     @property

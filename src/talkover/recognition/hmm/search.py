@@ -44,7 +44,8 @@ class Graph(NamedTuple):
         begins, ends = np.full(len(states), NEVER), np.zeros(len(states), np.bool_)
         begins[list(initial)], ends[list(final)] = list(initial.values()), True
         offsets = np.searchsorted(sources, np.arange(len(states) + 1))
-        return cls(np.array(states, np.uint32), offsets, targets.astype(np.int64), np.float32(weights), begins, ends)
+        targets, weights = targets.astype(np.int64), weights.astype(np.float32)
+        return cls(np.array(states, np.uint32), offsets, targets, weights, begins, ends)
 
     def within(self, beam: float) -> "Graph":
         return self._replace(beam=float(beam))
@@ -155,7 +156,7 @@ def _live(bests: np.ndarray, best: float, beam: float, most: int) -> np.ndarray:
 
 
 @njit(cache=True, fastmath=True)
-def _turned(block: np.ndarray, rows: np.ndarray, columns: np.ndarray, less: float) -> np.ndarray:
+def _turned(block: np.ndarray, rows: np.ndarray, columns: np.ndarray, less: np.float32) -> np.ndarray:
     turned = np.empty((len(columns), len(rows)), np.float32)
     for row in range(len(rows)):
         for column in range(len(columns)):

@@ -16,7 +16,7 @@ UNKNOWN = "[SPEECH]"  # the model's own filler stands in for a word that its dic
 
 
 def align(clips: Iterable[tuple[Samples, str]]) -> Aligned | None:
-    """The spoken phones of all the clips, given as cepstra and words. Clips that their words do not fit are left out."""
+    """The spoken phones of the clips, given as cepstra and words. Clips that their words do not fit are left out."""
     decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
     parts = [part for cepstra, words in clips if (part := _aligned(decoder, cepstra, words))]
     if not parts:

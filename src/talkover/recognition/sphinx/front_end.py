@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from talkover.audio import RATE, Samples
-from talkover.recognition import FEATURE_HOP
+from talkover.audio.features import FEATURE_HOP
 
 WINDOW, FFT_SIZE = 410, 512
 BANDS, LOW_HZ, HIGH_HZ = 25, 130, 6800

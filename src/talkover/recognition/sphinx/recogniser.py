@@ -10,11 +10,12 @@ import numpy as np
 from pocketsphinx import Decoder
 
 from talkover.audio import RATE, Samples
+from talkover.audio.features import FEATURE_HOP
 from talkover.audio.level import at_standard_level
 from talkover.entries import Arrays
 from talkover.errors import TalkoverWarning
 from talkover.progress import Progress, silent, tracked
-from talkover.recognition import FEATURE_HOP, Passage
+from talkover.recognition import Passage
 from talkover.recognition.sphinx.acoustic_model import acoustic_model
 from talkover.recognition.sphinx.alignment import align
 from talkover.recognition.sphinx.front_end import SphinxFrontEnd, cepstra

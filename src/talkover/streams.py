@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from talkover.audio import RATE, Samples
+from talkover.audio.features import FEATURE_HOP, FrontEnd
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.diarization.turns import Stretch, Turns
 from talkover.progress import Progress, tracked
-from talkover.recognition import FEATURE_HOP, FrontEnd
 from talkover.separation import Reconstructor, Separator
 from talkover.voices.voice import Voice
 
