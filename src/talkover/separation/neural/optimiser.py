@@ -3,12 +3,46 @@
 import torch
 from torch import Tensor, nn
 
+MOMENTUM = 0.9
+NEWTON_STEPS = 3
+
 
 def half_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the processor computes it natively; elsewhere it would be slower than float32."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported())
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The matrix with its larger singular values brought near one, by Newton-Schulz steps."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    with half_precision(matrix.device):
+        for step in range(NEWTON_STEPS):
+            gram = matrix @ matrix.T
+            if step == 0:  # a tighter bound on the largest singular value than the matrix's own norm
+                bound = gram.norm() + 1e-24
+                matrix, gram = matrix * bound.rsqrt(), gram / bound
+            matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    """torch.optim.Muon always computes in bfloat16, which is 50 times slower on processors that lack it."""
+
+    def __init__(self, matrices: list[nn.Parameter], decay: float) -> None:
+        super().__init__(matrices, {"lr": 0.0, "decay": decay})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for matrix in group["params"]:
+            if matrix.grad is not None:
+                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+                update = orthogonalised(matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM))
+                like_adam = 0.2 * max(matrix.shape) ** 0.5  # so that one rate serves both optimisers
+                matrix.mul_(1 - group["lr"] * group["decay"]).sub_(update, alpha=group["lr"] * like_adam)
 
 
 class Optimiser:
@@ -20,9 +54,7 @@ class Optimiser:
             torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0 if muon else decay, fused=True)
         ]
         if matrices:
-            self.parts.append(
-                torch.optim.Muon(matrices, weight_decay=decay, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw")
-            )
+            self.parts.append(Muon(matrices, decay))
 
     def step(self, loss: Tensor, rate: float) -> None:
         loss.backward()
