@@ -44,7 +44,9 @@ def sample(readers, name):
 
 def test_the_example_with_nobody_enrolled(cli, examples, tmp_path):
     options = ["--model=tiny", "--format=json", "--format=txt", "--output-dir", tmp_path]
-    assert cli("transcribe", examples / "interview.opus", *options) == (0, "", "")
+    written = f"{tmp_path / 'interview.json'}\n{tmp_path / 'interview.txt'}\n"
+    status, out, err = cli("transcribe", examples / "interview.opus", *options)
+    assert (status, sorted(out.split()), err) == (0, written.split(), "")
     assert talkover.score(examples / "interview.reference.json", tmp_path / "interview.json").cpwer.rate < 0.2
     assert "Speaker 1: Welcome back" in (tmp_path / "interview.txt").read_text()
     rows = json.loads((tmp_path / "interview.json").read_text())

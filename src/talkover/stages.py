@@ -5,10 +5,14 @@ from dataclasses import replace
 from itertools import count
 from pkgutil import resolve_name
 
+import numpy as np
+
 from talkover.device import choose_device
 from talkover.diarization.activity import decide_turns
 from talkover.diarization.cast import NAMELESS, Cast
 from talkover.diarization.frames import judged
+from talkover.diarization.ghosts import without_ghosts
+from talkover.diarization.prints import print_of_voice
 from talkover.diarization.turns import Turns
 from talkover.progress import Progress
 from talkover.separation import SEPARATORS, Separator
@@ -32,7 +36,11 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
         separator = unadapted(cast.voices, choose_device(settings.device))
     digests = [voice.digest for voice in cast.voices]
     chances = judged(separator.activity, len(digests), track, speech, "Finding turns", progress, digests)
-    return decide_turns(chances, speech, track.length, settings.speakers or settings.max_speakers)
+    most = settings.speakers or settings.max_speakers
+    claimed = decide_turns(chances, speech, track.length, most)
+    tracks = split(Scene(track, claimed, separator), progress, "Checking turns")
+    prints = np.stack([print_of_voice(voice) for voice in cast.voices])
+    return decide_turns(without_ghosts(claimed, tracks, track, prints), speech, track.length, most)
 
 
 def take_apart(cast: Cast, turns: Turns, separator: Separator | None, progress: Progress) -> list[Stream]:

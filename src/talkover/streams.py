@@ -59,11 +59,11 @@ class Stream:
                 ]
 
 
-def split(scene: Scene, progress: Progress) -> list[Track]:
+def split(scene: Scene, progress: Progress, stage: str = "Separating") -> list[Track]:
     """Without a separator, each voice has the whole mixture while it speaks."""
     mixture, turns, separator = scene.mixture, scene.turns, scene.separator
     tracks = [Track(mixture.length) for _ in turns.spans]
-    for span, voices in tracked(list(_pieces(turns)), "Separating", progress):
+    for span, voices in tracked(list(_pieces(turns)), stage, progress):
         if separator is None or len(voices) == 1:
             heard = span.widened(FADE, mixture.length)
             shares = np.tile(mixture.read(heard), (len(voices), 1))

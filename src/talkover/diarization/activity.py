@@ -13,7 +13,8 @@ from talkover.diarization.turns import Turns
 from talkover.separation.neural.spectra import HOP
 
 # A missed voice loses its words and spoils the other's, while a false one costs only a needless separation.
-BEGINS, GOES_ON = 0.75, 0.35
+BEGINS, GOES_ON = 0.8, 0.45
+THIRD_VOICE_DOUBT = 3
 SMOOTH_FRAMES = 13
 PAUSE = RATE * 7 // 10  # a shorter one does not end a turn
 MARGIN = RATE // 8
@@ -23,12 +24,18 @@ NEARBY_FRAMES = 63
 def decide_turns(chances: Samples, speech: Sequence[Span], length: int, most_voices: int | None = None) -> Turns:
     """`chances` is (frames, voices). Every moment of `speech` goes to at least one voice."""
     chances = chances * (np.argsort(np.argsort(-chances.sum(axis=0))) < (most_voices or np.inf))
-    smooth = uniform_filter1d(chances, SMOOTH_FRAMES, axis=0)
+    smooth = uniform_filter1d(chances, SMOOTH_FRAMES, axis=0) ** _doubt(chances)
     speaking = np.stack([flags_of(_sure_spans(own, length), length) for own in smooth.T], axis=1)
     heard = flags_of(speech, length)
     for gap in runs(heard & ~speaking.any(axis=1)):
         speaking[slice(*gap), _likeliest(chances, speaking, gap)] = True
     return Turns(tuple(_as_spans(own & heard, length) for own in speaking.T), chances)
+
+
+def _doubt(chances: Samples) -> Samples:
+    """A power for each chance. Two voices together often sound like a third, who must therefore be far surer."""
+    ranks = np.argsort(np.argsort(-uniform_filter1d(chances, NEARBY_FRAMES, axis=0)))
+    return np.where(ranks < 2, 1, THIRD_VOICE_DOUBT).astype(np.float32)
 
 
 def _sure_spans(chances: Samples, length: int) -> list[Span]:

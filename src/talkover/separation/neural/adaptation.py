@@ -20,7 +20,9 @@ FRAMES = 128
 TAKE_SECONDS = 8
 ENOUGH_SECONDS = 240  # a voice with less is also replayed at other speeds, up to this much
 SPEEDS = (100, 97, 103, 94, 106, 98, 102, 92, 108)  # per cent
-WARM_UP_STEPS = 10
+WARM_UP_STEPS, COOL_DOWN = 5, 0.8
+# How often each slot's voice speaks throughout, and how often not at all. Three at once are rare in life.
+PRESENCE = ((0.85, 0.0), (0.72, 0.15), (0.05, 0.88))
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def adapt(
         batch = batch.to(device)
         with half_precision(device):
             estimate = network(batch.power, learnt[casts])
-        share = min((step + 1) / WARM_UP_STEPS, 1 - step / lesson.steps)
+        share = min((step + 1) / WARM_UP_STEPS, 1, (1 - step / lesson.steps) / COOL_DOWN)
         optimiser.step(mixture_losses(estimate, batch, lesson.mel_weight).mean(), share * lesson.rate)
     return learnt.detach()
 
@@ -75,10 +77,9 @@ def _practice(rng: np.random.Generator, takes: list[_Takes], voices: int, lesson
     bins = takes[0].places[0][0].spectrum.shape[1]
     mixer = Mixer(lesson.batch, voices, FRAMES, bins)
     casts = np.stack([rng.permutation(len(takes))[:voices] for _ in range(lesson.batch)])
-    whole, absent = (0.45, 0.35) if voices == 3 else (0.78, 0.08)
     for row, cast in enumerate(casts):
         for slot, voice in enumerate(cast):
             take = takes[voice].draw(rng)
             gain = random_colour(rng, bins, lesson.colour_db) * 10 ** (rng.uniform(-6, 6) / 20)
-            mixer.add(rng, row, slot, take, random_presence(rng, FRAMES, whole, absent), gain)
+            mixer.add(rng, row, slot, take, random_presence(rng, FRAMES, *PRESENCE[slot]), gain)
     return mixer.batch(), torch.from_numpy(casts)

@@ -1,0 +1,48 @@
+"""Turns that nobody took. The network can hear a voice in another's speech; the speaker encoder is not so misled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from talkover.audio import RATE, Samples
+from talkover.audio.spans import Span
+from talkover.audio.track import Track
+from talkover.diarization.frames import frames_of
+from talkover.diarization.prints import print_of_speech
+from talkover.diarization.turns import Turns
+
+JUDGED = 12 * RATE  # a longer turn is judged in pieces
+LOUD_SHARE, LOUDNESS_WEIGHT = 0.3, 1.5
+SECONDS, NEEDED = (1.5, 4.0), (0.3, 0.14)  # a short turn has a rough print, so it needs more evidence
+PLAIN_LEAD = 0.25
+
+
+def without_ghosts(turns: Turns, tracks: Sequence[Track], mixture: Track, prints: Samples) -> Samples:
+    """The chances of `turns`, with none left where a voice's separated track is faint and sounds like another voice."""
+    assert turns.chances is not None
+    chances = turns.chances.copy()
+    for voice, (spans, track) in enumerate(zip(turns.spans, tracks, strict=True)):
+        pieces = [piece for span in spans for piece in _evenly(span)]
+        leads = np.array([_lead(track.read(piece), prints, voice) for piece in pieces])
+        seconds = np.array([piece.length / RATE for piece in pieces])
+        if leads @ seconds <= 0 and not (leads > PLAIN_LEAD).any():  # the voice is not here at all
+            chances[:, voice] = 0
+        for piece, lead, needed in zip(pieces, leads, np.interp(seconds, SECONDS, NEEDED), strict=True):
+            if lead + LOUDNESS_WEIGHT * min(_share(track.read(piece), mixture.read(piece)), LOUD_SHARE) < needed:
+                chances[frames_of(piece), voice] = 0
+    return chances
+
+
+def _lead(samples: Samples, prints: Samples, voice: int) -> float:
+    """How much more `samples` sound like the voice than like any other."""
+    cosines = prints @ print_of_speech(samples)
+    return float(cosines[voice] - np.delete(cosines, voice).max())
+
+
+def _share(separated: Samples, mixture: Samples) -> float:
+    return float(separated @ separated / (mixture @ mixture + 1e-12))
+
+
+def _evenly(span: Span) -> list[Span]:
+    edges = np.linspace(*span, -(-span.length // JUDGED) + 1).astype(int).tolist()
+    return list(map(Span, edges, edges[1:]))
