@@ -4,7 +4,9 @@ from cyclopts import App
 TABLES = {
     "build": "benchmarks.trial_sets:main",
     "encoder": "benchmarks.encoder:main",
+    "files": "benchmarks.ordinary_files:main",
     "interjections": "benchmarks.interjections:main",
+    "kills": "benchmarks.kills:main",
     "naming": "benchmarks.naming:main",
     "raj": "benchmarks.raj.commands:app",
     "serving": "benchmarks.serving.commands:app",

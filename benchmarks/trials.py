@@ -25,6 +25,7 @@ def main(
     first: int | None = None,
     keep: Path | None = None,
     give_count: bool = False,
+    fitted: Path | None = None,
 ) -> None:
     """Word error, time and memory on a trial set. Options for talkover transcribe come after --.
 
@@ -41,13 +42,15 @@ def main(
         A folder for the transcripts. A later run skips the trials that it holds.
     give_count
         Tell talkover how many people speak.
+    fitted
+        Share fitted models between runs through this folder. Times then leave out fitting that was done before.
     """
     scores, named, counted_right, seconds, memory = [], False, 0, 0.0, 0.0
     with tempfile.TemporaryDirectory() as scratch:
         for trial in sorted(path.parent for path in trials.glob("*/mix.flac"))[:first]:
             reference, out = read_transcript(trial / "reference.json"), (keep or Path(scratch)) / trial.name
             count = [f"--speakers={len(reference.speakers)}"] if give_count else []
-            cost = _run(trial, out, system, [*options, *count])
+            cost = _run(trial, out, system, [*options, *count], fitted)
             transcript, named = read_transcript(out / "mix.json"), (trial / "voices").exists()
             scores.append(result := score(reference, transcript))
             found, present = len(transcript.speakers), len(reference.speakers)
@@ -68,8 +71,8 @@ def _pooled(scores: Sequence[Score], named: bool) -> str:
     return f"{rates}, DER {diarization.rate:.1%}, of {totals['tcpWER'].words} words"
 
 
-def _run(trial: Path, out: Path, system: System, options: list[str]) -> dict[str, float]:
-    """In a process of its own, with no stored voice and no fitted model."""
+def _run(trial: Path, out: Path, system: System, options: list[str], fitted: Path | None) -> dict[str, float]:
+    """In a process of its own, with no stored voice and, unless `fitted` holds one, no fitted model."""
     if not (out / "cost.json").exists():
         if system == "talkover":
             voices = [f"--voice={path.stem}={path}" for path in sorted(trial.glob("voices/*"))]
@@ -84,7 +87,7 @@ def _run(trial: Path, out: Path, system: System, options: list[str]) -> dict[str
         else:
             command = ["benchmarks.systems", system, str(trial), str(out / "mix.json")]
         with tempfile.TemporaryDirectory() as store:
-            empty = {"TALKOVER_VOICES": f"{store}/voices", "TALKOVER_FITTED": f"{store}/fitted"}
+            empty = {"TALKOVER_VOICES": f"{store}/voices", "TALKOVER_FITTED": str(fitted or f"{store}/fitted")}
             began = time.monotonic()
             process = subprocess.Popen(
                 [sys.executable, "-m", *command, *options], env=os.environ | empty, stdout=subprocess.DEVNULL

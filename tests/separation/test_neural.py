@@ -15,6 +15,7 @@ from talkover.evaluation.sdr import si_sdr
 from talkover.progress import silent
 from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.network import Convolution
+from talkover.separation.neural.optimiser import orthogonalised
 from talkover.separation.neural.separator import fit
 from talkover.separation.neural.spectra import istft, stft
 from talkover.streams import Scene, split
@@ -81,3 +82,13 @@ def test_the_shipped_network_separates_real_voices_and_adapting_helps_once(corpo
 
 def test_the_weights_stay_within_ten_megabytes():
     assert sum(path.stat().st_size for path in path_of("separator").parent.glob("*.safetensors")) <= 10_000_000
+
+
+@pytest.mark.parametrize("shape", [(64, 192), (192, 64)])
+def test_orthogonalising_evens_out_singular_values_and_keeps_their_directions(shape):
+    left, _, right = torch.linalg.svd(torch.randn(shape, generator=torch.Generator().manual_seed(0)), False)
+    matrix = left * torch.logspace(-3, -4, 64) @ right
+    inside = left.T @ orthogonalised(matrix).float() @ right.T
+    assert inside.diagonal().min() > 0.55
+    assert inside.diagonal().max() < 1.3
+    assert (inside - inside.diagonal().diag()).abs().max() < 0.1

@@ -30,7 +30,7 @@ class Lesson:
     steps: int
     rate: float
     batch: int = 8
-    colour_db: float = 2.0
+    colour_db: float = 1.0
     mel_weight: float = 0.5
 
 

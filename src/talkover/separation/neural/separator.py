@@ -11,6 +11,7 @@ from talkover.audio import RATE, Samples
 from talkover.device import choose_device
 from talkover.entries import Arrays
 from talkover.progress import Progress
+from talkover.separation.limits import check_limits
 from talkover.separation.neural.adaptation import Lesson, adapt
 from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.network import MaskNetwork, Shape
@@ -29,6 +30,9 @@ MOST_AT_ONCE = 3  # voices that the network was trained to hold together
 @dataclass(frozen=True)
 class Tuning:
     steps: int | None = None  # of adaptation
+
+    def __post_init__(self) -> None:
+        check_limits(self, steps=(0, 100_000))
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
         cues = adapt(network, _cues(network, speech, device), [[samples] for samples in speech], lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
-    arrays = fitted("neural", voices, (1, digest_of("separator"), tuning), learn)
+    arrays = fitted("neural", voices, (2, digest_of("separator"), tuning), learn)
     state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
     cues = state.pop("cues")
     network.load_state_dict(state)
@@ -97,8 +101,8 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 def lesson_for(seconds: Sequence[float], tuning: Tuning) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
     typical = float(np.median(seconds))
-    steps = int(np.interp(typical, [2, 10, 60, 240], [0, 40, 80, 200]))
-    rate = float(np.interp(typical, [10, 60, 240], [4e-4, 8e-4, 1.5e-3]))
+    steps = int(np.interp(typical, [2, 10, 60, 240], [0, 70, 75, 190]))
+    rate = float(np.interp(typical, [2, 10, 60], [1e-3, 2.5e-3, 3.5e-3]))
     return Lesson(steps if tuning.steps is None else tuning.steps, rate)
 
 

@@ -1,0 +1,57 @@
+"""Word error of one recording, saved in the ways that people save audio."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+import talkover
+from talkover.audio import RATE, Samples
+from talkover.audio.read import read_audio
+
+# A file's name, its codec, and what else differs from 48 kHz mono.
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "clean.wav": ("pcm_s16le", {"rate": RATE}),
+    "8 kHz.wav": ("pcm_s16le", {"rate": 8000}),
+    "96 kHz, 24 bits.wav": ("pcm_s24le", {"rate": 96_000}),
+    "8 bits.wav": ("pcm_u8", {}),
+    "5.1.flac": ("flac", {"layout": "5.1", "gains": (0.2, 0.2, 1, 0, 0, 0)}),
+    "mp3.mp3": ("libmp3lame", {"rate": 44_100}),
+    "aac.m4a": ("aac", {}),
+    "browser.webm": ("libopus", {"live": "1"}),
+    "40 dB low.wav": ("pcm_s16le", {"gains": (0.01,)}),
+    "clipped by 12 dB.wav": ("pcm_s16le", {"gains": (4,)}),
+    "DC offset.wav": ("pcm_s16le", {"gains": (0.5,), "offset": 0.3}),
+}
+
+
+def main(trial: Path, *, model: str = talkover.Settings.model, adapt: bool = True) -> None:
+    """Transcribe a trial from each kind of file, with its voices if it has samples of them."""
+    samples = read_audio(trial / "mix.flac")
+    voices = {path.stem: path for path in trial.glob("voices/*")}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (codec, options) in VARIANTS.items():
+            _save(path := Path(folder, name), samples / np.abs(samples).max(), codec, **options)
+            transcript = talkover.transcribe(path, voices, model=model, adapt=adapt, stored_voices=False)
+            print(f"| {name} | {100 * (talkover.score(trial / 'reference.json', transcript).cpwer.rate or 0):.1f} |")
+
+
+def _save(
+    path: Path,
+    samples: Samples,
+    codec: str,
+    rate: int = 48_000,
+    layout: str = "mono",
+    gains: tuple[float, ...] = (1,),
+    offset: float = 0,
+    **options: str,
+) -> None:
+    with av.open(path, "w", options=options) as container:
+        stream = container.add_stream(codec, rate=rate, layout=layout)
+        assert isinstance(stream, av.AudioStream)
+        interleaved = np.clip(np.outer(samples, gains) + offset, -1, 1).astype(np.float32).reshape(1, -1)
+        frame = av.AudioFrame.from_ndarray(interleaved, "flt", layout)
+        frame.sample_rate, frame.pts = RATE, 0
+        container.mux(stream.encode(frame) + stream.encode(None))
