@@ -13,19 +13,6 @@ from talkover.audio import RATE, Samples
 CODECS = [("pcm_mulaw", 8000, 64_000), ("g722", 16_000, 64_000), ("libopus", 16_000, 12_000), ("mp2", 16_000, 24_000)]
 
 
-def simulated_room(rng: np.random.Generator, decay_seconds: float) -> Samples:
-    """An impulse response: the direct sound, a few early echoes, then noise that dies sooner in the treble."""
-    time = np.arange(int(decay_seconds * RATE * 0.8)) / RATE
-    noise = rng.standard_normal(len(time))
-    bass = np.convolve(noise, np.ones(6) / 6, "same")
-    tail = bass * 10 ** (-3 * time / decay_seconds) + (noise - bass) * 10 ** (-3 * time / (0.7 * decay_seconds))
-    tail *= np.minimum(time / 0.015, 1)
-    tail[rng.integers(30, 500, 8)] += rng.normal(0, 4, 8)
-    response = tail / np.linalg.norm(tail) * 10 ** (-rng.uniform(-3, 14) / 20)
-    response[0] = 1
-    return response.astype(np.float32)
-
-
 def replayed(samples: Samples, speed: float, room: Samples | None) -> Samples:
     """Faster or slower, which moves pitch and formants and so makes a new voice, and then through a room."""
     tail = 0 if room is None else len(room)

@@ -1,4 +1,4 @@
-"""Ship a run's weights: python -m training.export separator|encoder RUN_FOLDER"""
+"""Ship a run's weights: python -m training.export separator RUN_FOLDER, or encoder RUN_FOLDER POOL"""
 
 from pathlib import Path
 from typing import Literal
@@ -10,16 +10,20 @@ from talkover.diarization.encoder import SpeakerEncoder
 from talkover.files import replacing
 from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.weights import path_of
+from training.pool import read_pool
+from training.scenes import Sounds
+from training.steadying import steady
 
 
-def export(name: Literal["separator", "encoder"], folder: Path) -> None:
+def export(name: Literal["separator", "encoder"], folder: Path, pool: Path | None = None) -> None:
     """Keep only what the product loads: a training run holds more, such as the encoder's speaker centres."""
     network = MaskNetwork(Shape()) if name == "separator" else SpeakerEncoder()
     trained = load_file(folder / "weights.safetensors")
-    weights = {key: trained[key] for key in network.state_dict()}
-    network.load_state_dict(weights)
+    network.load_state_dict({key: trained[key] for key in network.state_dict()})
+    if isinstance(network, SpeakerEncoder) and pool:
+        steady(network, Sounds(read_pool(pool), held_out=False, least_seconds=4))
     with replacing(path_of(name)) as file:
-        file.write(save(weights))
+        file.write(save({key: value.half() for key, value in network.state_dict().items()}))
 
 
 if __name__ == "__main__":

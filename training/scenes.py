@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from talkover.audio import RATE, Samples
+from talkover.audio.rooms import simulated_room
 from talkover.separation.neural.mixtures import Batch, Mixer, Take, random_colour, random_presence
 from talkover.separation.neural.spectra import power_of, stft
-from training.channel import random_band, replayed, simulated_room, through_codec
+from training.channel import random_band, replayed, through_codec
 from training.pool import Speaker
 
 FRAMES = 128
@@ -75,7 +76,7 @@ class Scenes:
         cut = int(len(audio) * rng.uniform(0.5, 0.65))
         heard, enrolled = (audio[:cut], audio[cut:]) if rng.random() < 0.5 else (audio[-cut:], audio[:-cut])
         speed = float(np.exp(rng.uniform(-0.14, 0.12)))
-        room = simulated_room(rng, rng.uniform(0.12, 0.7)) if rng.random() < 0.35 else None
+        room = simulated_room(rng, rng.uniform(0.12, 0.9)) if rng.random() < 0.42 else None
         speech = replayed(crop(rng, heard, TAKE_SECONDS * RATE), speed, room)
         if rng.random() < 0.04:
             speech = through_codec(rng, speech)

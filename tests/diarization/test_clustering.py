@@ -17,22 +17,26 @@ def planted(counts, seed=0):
     return unit(centres[owners] + 0.7 * unit(rng.standard_normal((len(owners), 160)))), owners, centres
 
 
+def grouped(prints, fewest, most):
+    return group_prints(prints, np.arange(len(prints), dtype=float), fewest, most)
+
+
 @pytest.mark.parametrize("counts", [[60], [40, 40], [200, 30, 8], [25] * 8, [4000, 2500]])
 def test_planted_people_are_found_and_counted(counts):
     prints, owners, _ = planted(counts)
-    groups = group_prints(prints, 1, 8)
+    groups = grouped(prints, 1, 8)
     assert sorted(tuple(np.unique(owners[group])) for group in groups) == [(n,) for n in range(len(counts))]
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_a_given_count_is_kept(count):
-    assert len(group_prints(planted([30, 30, 30])[0], count, count)) == count
+    assert len(grouped(planted([30, 30, 30])[0], count, count)) == count
 
 
 def test_two_at_once_are_not_a_third_person():
     prints, _, centres = planted([40, 40])
     both = unit(unit(centres.sum(axis=0)) + 0.7 * unit(np.random.default_rng(1).standard_normal((12, 160))))
-    assert len(group_prints(np.concatenate([prints, both]), 1, 8)) == 2
+    assert len(grouped(np.concatenate([prints, both]), 1, 8)) == 2
 
 
 def test_turns_keep_an_interjection_bridge_a_pause_and_drop_a_flicker():
@@ -43,3 +47,14 @@ def test_turns_keep_an_interjection_bridge_a_pause_and_drop_a_flicker():
     assert first == [Span(0, 10 * RATE)]
     assert np.array(second) / RATE == pytest.approx(np.array([[2, 2.5]]), abs=0.35)
     assert third == []
+
+
+@pytest.mark.parametrize(("order", "people"), [("abcacbabcacb", 3), ("acbcacbcacbc", 2), ("acacacbcbcbc", 3)])
+def test_like_groups_are_one_person_if_they_alternate_but_never_answer_each_other(order, people):
+    rng = np.random.default_rng(0)
+    a, other, c = np.eye(3, 160)
+    centres = {"a": a, "b": 0.5 * a + 0.87 * other, "c": c}
+    prints = np.repeat([centres[name] for name in order], 8, axis=0)
+    prints = unit(prints + 0.7 * unit(rng.standard_normal(prints.shape)))
+    seconds = np.arange(len(prints)) + 3.0 * (np.arange(len(prints)) // 8)
+    assert len(group_prints(prints, seconds, 1, 8)) == people

@@ -1,6 +1,6 @@
 """Turn the people in a recording into voices: enrolled ones by name, and the rest from their own solo speech."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,12 @@ from scipy.optimize import linear_sum_assignment
 
 from talkover.audio import RATE, Samples
 from talkover.audio.recording import Recording
+from talkover.audio.spans import Span
 from talkover.audio.track import BLOCK, Track
 from talkover.device import choose_device
-from talkover.diarization.clustering import is_blend
+from talkover.diarization.clustering import SAME_PERSON, is_blend
 from talkover.diarization.people import Microphone, Person, find_people
-from talkover.diarization.prints import print_of_voice
+from talkover.diarization.prints import print_anywhere, print_of_voice
 from talkover.progress import Progress
 from talkover.settings import MAX_VOICES, Settings
 from talkover.voices.store import stored_voices
@@ -20,9 +21,10 @@ from talkover.voices.voice import Clip, Voice
 
 MOST_FOUND = 8  # unless the user asks for more
 # A voice that the user expects here is named more readily than one that is merely in the store.
-EXPECTED, STORED = 0.5, 0.62
+EXPECTED, STORED = 0.4, 0.64
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
-ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 20, 300
+ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
+STRANGER_SECONDS = 3
 NAMELESS = ""
 
 
@@ -42,10 +44,10 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     microphones = find_people(recording, forced, most, choose_device(settings.device), progress)
     people = [person for microphone in microphones for person in microphone.people]
     prints = {voice: print_of_voice(voice) for voice in expected}
-    known = _matched(people, prints, EXPECTED)
+    known = _matched(people, {voice: print_anywhere(voice) for voice in expected}, EXPECTED)
     unheard = [voice for voice in expected if voice not in known.values()]
     others = [person for person in people if person not in known]
-    strangers = [person for person in others if not is_blend(person.centre, list(prints.values()))]
+    strangers = [person for person in others if _is_stranger(person, list(prints.values()), bool(unheard))]
     strangers += [person for person in others if person not in strangers][
         : max(fewest - len(expected) - len(strangers), 0)
     ]
@@ -62,6 +64,13 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     return casts
 
 
+def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) -> bool:
+    """Not an expected voice in another manner, nor expected voices talking at once."""
+    if anyone_unheard and _seconds(person.surely_alone) < STRANGER_SECONDS:
+        return False
+    return not is_blend(person.centre, prints) and all(person.centre @ own < SAME_PERSON for own in prints)
+
+
 def _matched(people: Sequence[Person], prints: dict[Voice, Samples], least: float) -> dict[Person, Voice]:
     if not people or not prints:
         return {}
@@ -72,24 +81,29 @@ def _matched(people: Sequence[Person], prints: dict[Voice, Samples], least: floa
 
 def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Person, Voice]:
     """The store may be large, so only voices that are like somebody here stay in memory."""
-    prints = ((voice, print_of_voice(voice)) for voice in stored)
+    prints = ((voice, print_anywhere(voice)) for voice in stored)
     alike = {voice: own for voice, own in prints if any(person.centre @ own > STORED for person in strangers)}
     return _matched(strangers, alike, STORED)
 
 
 def _voice(track: Track, person: Person, enrolled: Voice | None, among_strangers: bool) -> Voice:
-    solos = tuple(_solo_clips(track, person))
     if enrolled is None:
-        return Voice(NAMELESS, solos, found=True)
-    elsewhere = person.seconds > ENOUGH_SOLO_SECONDS and person.centre @ print_of_voice(enrolled) < SAME_SETTING
-    if among_strangers or elsewhere or enrolled.seconds < ENOUGH_ENROLLED_SECONDS:
-        return Voice(enrolled.name, enrolled.clips + solos)
+        return Voice(NAMELESS, _clips(track, person.alone), found=True)
+    unlike = person.centre @ print_of_voice(enrolled) < SAME_SETTING
+    if among_strangers or (unlike and _seconds(person.alone) > ENOUGH_SOLO_SECONDS):
+        return Voice(enrolled.name, enrolled.clips + _clips(track, person.alone))
+    if enrolled.seconds < ENOUGH_ENROLLED_SECONDS and person.surely_alone:
+        return Voice(enrolled.name, enrolled.clips + _clips(track, person.surely_alone))
     return enrolled
 
 
-def _solo_clips(track: Track, person: Person) -> Iterator[Clip]:
+def _clips(track: Track, spans: list[Span]) -> tuple[Clip, ...]:
     """From all through the recording, joined so that a soft phrase is not raised to the level of a loud one."""
-    pieces = [piece for span in person.alone for piece in span.pieces(8 * RATE)]
-    count = min(len(pieces), round(len(pieces) * MOST_SOLO_SECONDS / person.seconds))
+    pieces = [piece for span in spans for piece in span.pieces(8 * RATE)]
+    count = min(len(pieces), round(len(pieces) * MOST_SOLO_SECONDS / _seconds(spans)))
     speech = np.concatenate([track.read(pieces[n]) for n in np.linspace(0, len(pieces) - 1, count).astype(int)])
-    return map(Clip, np.array_split(speech, -(-len(speech) // BLOCK)))
+    return tuple(map(Clip, np.array_split(speech, -(-len(speech) // BLOCK))))
+
+
+def _seconds(spans: list[Span]) -> float:
+    return sum(span.length for span in spans) / RATE

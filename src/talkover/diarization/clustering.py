@@ -1,5 +1,7 @@
 """Group voice prints by person, and decide how many people there are."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import combinations
 from typing import TypeAlias
 
@@ -12,10 +14,13 @@ from talkover.audio import Samples
 from talkover.diarization.prints import unit
 
 Group: TypeAlias = NDArray[np.intp]  # rows of the prints
+Times: TypeAlias = NDArray[np.float64]
 
 MOST_PRINTS = 3000  # the tree takes memory by the square of this
 FIRST_GROUPS = 32
-SAME_PERSON = 0.7  # cosine between the centres of two groups
+SAME_PERSON = 0.72  # cosine between the centres of two groups
+UNANSWERED, ANSWERS = 0.39, (0, 1, 4)  # the same, for groups that never speak one right after the other
+ANSWER_SECONDS = (1.5, 7)  # between two prints; nearer ones are of the same sentence
 SMALL_GROUP = 1.0  # a centre of n prints lies off the true one by about sqrt(n / (n + this))
 LEAST_PRINTS, LEAST_SHARE = 4, 0.01
 BLEND = 0.75  # a centre this near to a sum of two others is those two at once
@@ -25,20 +30,21 @@ def centre(prints: Samples) -> Samples:
     return unit(prints.mean(axis=0))
 
 
-def group_prints(prints: Samples, fewest: int, most: int) -> list[Group]:
-    """A group for each person, largest first. Prints that fit nobody are left out."""
+def group_prints(prints: Samples, seconds: Times, fewest: int, most: int) -> list[Group]:
+    """A group for each person, largest first. `seconds` says when each print was taken. Misfits are left out."""
     if len(prints) < 2:
         return [np.arange(1)] * len(prints)
     rows = np.arange(0, len(prints), -(-len(prints) // MOST_PRINTS))
     labels = fcluster(linkage(prints[rows], "ward"), max(min(FIRST_GROUPS, len(rows) // 3), fewest), "maxclust")
-    groups = _merged(prints, [rows[labels == label] for label in np.unique(labels)], fewest)
+    groups = _merged(prints, [rows[labels == label] for label in np.unique(labels)], fewest, lambda *_: SAME_PERSON)
     enough = max(LEAST_PRINTS, min(LEAST_SHARE * len(rows), 10))
     people: list[Group] = []
     doubtful: list[Group] = []
     for group in sorted(groups, key=len, reverse=True):
         sure = len(group) >= enough and not is_blend(centre(prints[group]), [centre(prints[one]) for one in people])
         (people if sure else doubtful).append(group)
-    people = _merged(prints, people + doubtful[: max(fewest - len(people), 0)], most, whatever_it_takes=True)
+    people = _regrouped(prints, people + doubtful[: max(fewest - len(people), 0)])
+    people = _merged(prints, people, fewest, partial(_likeness_needed, seconds), most)
     return sorted(_regrouped(prints, people), key=len, reverse=True)
 
 
@@ -54,11 +60,31 @@ def likeness(first: Samples, second: Samples) -> float:
     return float(centre(first) @ centre(second) / np.sqrt(sureness))
 
 
-def _merged(prints: Samples, groups: list[Group], fewest: int, whatever_it_takes: bool = False) -> list[Group]:
+def _likeness_needed(seconds: Times, groups: list[Group], a: int, b: int) -> float:
+    """One person can sound like two. But two people answer each other, and one person's two manners do not."""
+    rows = np.concatenate(groups)
+    order = np.argsort(seconds[rows])
+    times, owners = seconds[rows][order], np.repeat(np.arange(len(groups)), list(map(len, groups)))[order]
+    if np.count_nonzero(np.diff(owners[np.isin(owners, (a, b))])) < 2:  # one came after the other had left
+        return SAME_PERSON
+    changes = np.isin(owners[:-1], (a, b)) & (owners[:-1] + owners[1:] == a + b)
+    answers = changes & (np.diff(times) > ANSWER_SECONDS[0]) & (np.diff(times) < ANSWER_SECONDS[1])
+    return float(np.interp(answers.sum(), ANSWERS, (UNANSWERED, 0.55, SAME_PERSON)))
+
+
+def _merged(
+    prints: Samples,
+    groups: list[Group],
+    fewest: int,
+    needed: Callable[[list[Group], int, int], float],
+    most: float = np.inf,
+) -> list[Group]:
+    """Join groups, best first, while they are as alike as `needed` or there are more than `most`."""
     while len(groups) > fewest:
         sets = [prints[group] for group in groups]
-        best, a, b = max((likeness(sets[a], sets[b]), a, b) for a, b in combinations(range(len(groups)), 2))
-        if best < SAME_PERSON and not whatever_it_takes:
+        pairs = combinations(range(len(groups)), 2)
+        spare, a, b = max((likeness(sets[a], sets[b]) - needed(groups, a, b), a, b) for a, b in pairs)
+        if spare < 0 and len(groups) <= most:
             break
         groups = [np.union1d(groups[a], groups[b]), *(group for n, group in enumerate(groups) if n not in (a, b))]
     return groups

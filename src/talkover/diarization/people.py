@@ -5,10 +5,10 @@ from itertools import combinations
 
 import torch
 
-from talkover.audio import RATE, Samples
+from talkover.audio import Samples
 from talkover.audio.microphones import own_microphones
 from talkover.audio.recording import Recording
-from talkover.audio.spans import Span, merged
+from talkover.audio.spans import Span
 from talkover.audio.speech import find_speech
 from talkover.audio.track import Track
 from talkover.diarization.clustering import SAME_PERSON, centre, group_prints, likeness
@@ -20,14 +20,11 @@ from talkover.progress import Progress
 class Person:
     prints: Samples
     alone: list[Span]
+    surely_alone: list[Span]
 
     @property
     def centre(self) -> Samples:
         return centre(self.prints)
-
-    @property
-    def seconds(self) -> float:
-        return sum(span.length for span in self.alone) / RATE
 
 
 @dataclass(frozen=True)
@@ -46,8 +43,8 @@ def find_people(
     def listen(track: Track, gain: float, fewest: int, most: int) -> Microphone:
         speech = find_speech(track, progress)
         solos = find_solos(track, speech, device, progress)
-        groups = group_prints(solos.prints, fewest, most)
-        people = [Person(solos.prints[group], merged(solos.windows[n] for n in group)) for group in groups]
+        groups = group_prints(solos.prints, solos.seconds, fewest, most)
+        people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
         return Microphone(track, gain * recording.gain, speech, people)
 
     channels = own_microphones(recording.channels)

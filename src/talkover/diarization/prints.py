@@ -8,14 +8,17 @@ import numpy as np
 import torch
 
 from talkover.audio import RATE, Samples
+from talkover.audio.rooms import in_a_room
 from talkover.audio.spans import Span
 from talkover.diarization.encoder import SIZE, SpeakerEncoder, mel_power
+from talkover.entries import Arrays
 from talkover.voices.fitted import fitted
 from talkover.voices.voice import Voice
 from talkover.weights import digest_of, with_weights
 
 WINDOW, STEP = 2 * RATE, RATE
-VOICE_SECONDS = 60
+VOICE_SECONDS, ROOM_SECONDS = 60, 20
+ROOM_DECAYS, ROOMS_WEIGHT = (0.3, 0.5, 0.8), 2
 AT_ONCE = 32
 
 
@@ -54,3 +57,14 @@ def print_of_speech(samples: Samples) -> Samples:
 def print_of_voice(voice: Voice) -> Samples:
     recipe = (1, digest_of("encoder"))
     return fitted("print", [voice], recipe, lambda: {"print": print_of_speech(voice.speech(VOICE_SECONDS))})["print"]
+
+
+def print_anywhere(voice: Voice) -> Samples:
+    """For knowing a voice again in another room: the mean of its prints as it was enrolled and in simulated ones."""
+
+    def learn() -> Arrays:
+        rng, speech = np.random.default_rng(0), voice.speech(ROOM_SECONDS)
+        elsewhere = [print_of_speech(in_a_room(rng, speech, decay)) for decay in ROOM_DECAYS]
+        return {"print": unit(print_of_voice(voice) + np.mean(elsewhere, axis=0) * ROOMS_WEIGHT)}
+
+    return fitted("print-anywhere", [voice], (1, digest_of("encoder")), learn)["print"]

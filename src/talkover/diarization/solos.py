@@ -1,17 +1,19 @@
 """Find the stretches where one person talks alone, before anyone is known."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 from torch import Tensor
 
 from talkover.audio import RATE, Samples
-from talkover.audio.spans import Span, runs
+from talkover.audio.spans import Span, merged, runs
 from talkover.audio.track import Track
-from talkover.diarization.frames import flags_of, judged
+from talkover.diarization.frames import flags_of, frames_of, judged
 from talkover.diarization.prints import prints_of, windows_in
 from talkover.progress import Progress, tracked
 from talkover.separation.neural.chunks import in_chunks
@@ -19,27 +21,48 @@ from talkover.separation.neural.optimiser import half_precision
 from talkover.separation.neural.separator import shipped_network
 from talkover.separation.neural.spectra import HOP, power_of, stft
 
-CROWDED = 0.4  # a higher chance of a second voice rules a moment out
-SMOOTH_FRAMES = 31
-SHORTEST = RATE
+# Of the chance of a second voice. Echo and noise raise every chance, so the line stays above the calmest speech.
+CROWDED, ABOVE_CALMEST = 0.3, 0.26
+CROWDED_FRAME, SMOOTH_FRAMES = 0.38, 31
+SHORTEST, SHORTEST_SOLO = RATE * 3 // 4, RATE // 2
 
 
 @dataclass(frozen=True)
 class Solos:
-    windows: list[Span]
+    windows: list[Span]  # in which mostly one person speaks
     prints: Samples  # (windows, size)
+    crowd: Samples  # the chance of a second voice in each frame
+    surely_calm: float = CROWDED  # of that chance
+
+    @property
+    def seconds(self) -> NDArray[np.float64]:
+        return np.array([(window.start + window.end) / 2 / RATE for window in self.windows])
+
+    def alone(self, rows: Iterable[int]) -> list[Span]:
+        """One person's windows, less their most crowded moments. A distant voice always seems more crowded."""
+        spans = merged(self.windows[row] for row in rows)
+        own = self.crowd[flags_of(spans, len(self.crowd) * HOP)]
+        return self._calm(spans, max(CROWDED_FRAME, np.quantile(own, 0.7))) or spans
+
+    def surely_alone(self, rows: Iterable[int]) -> list[Span]:
+        """Only what is among the recording's calmest speech, which may be nothing."""
+        return self._calm(merged(self.windows[row] for row in rows), self.surely_calm)
+
+    def _calm(self, spans: list[Span], most: float) -> list[Span]:
+        calm = runs(flags_of(spans, len(self.crowd) * HOP) & (self.crowd <= most), HOP)
+        return [span.widened(0, spans[-1].end) for span in calm if span.length >= SHORTEST_SOLO]
 
 
 def find_solos(track: Track, speech: Sequence[Span], device: torch.device, progress: Progress) -> Solos:
     if not speech:
-        return Solos([], prints_of([]))
-    chances = uniform_filter1d(crowd_chances(track, speech, device, progress), SMOOTH_FRAMES)
-    speaking = flags_of(speech, track.length)
-    # Echo and noise raise every chance, so the line moves up with them.
-    low, high = np.quantile(chances[speaking], [0.1, 0.9])
-    alone = runs(speaking & (chances < max(CROWDED, (low + high) / 2 - 0.05)), HOP)
-    windows = windows_in([span.widened(0, track.length) for span in alone if span.length >= SHORTEST] or speech)
-    return Solos(windows, prints_of(map(track.read, tracked(windows, "Comparing voices", progress))))
+        return Solos([], prints_of([]), np.zeros(0, np.float32))
+    crowd = crowd_chances(track, speech, device, progress)
+    windows = windows_in([span for span in speech if span.length >= SHORTEST] or speech)
+    chances = np.array([crowd[frames_of(window)].mean() for window in windows])
+    windows = list(compress(windows, chances < max(CROWDED, np.quantile(chances, 0.1) + ABOVE_CALMEST)))
+    prints = prints_of(map(track.read, tracked(windows, "Comparing voices", progress)))
+    smooth = uniform_filter1d(crowd, SMOOTH_FRAMES)
+    return Solos(windows, prints, smooth, max(CROWDED, np.quantile(chances, 0.12)))
 
 
 @torch.no_grad()
