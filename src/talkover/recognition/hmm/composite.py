@@ -19,6 +19,7 @@ from talkover.transcript import Word
 from talkover.voices.voice import Voice
 
 GLANCE_EVERY, CLOSE_FIT = 5, 0.15  # frames, and nats a frame
+JOINT_COSTS = ("word_cost=35", "filler_cost=130")  # both keep to the grammar, so other speech is less likely
 
 
 def compose(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "InTurn":
@@ -26,7 +27,7 @@ def compose(voices: Sequence[Voice], settings: Settings, progress: Progress) -> 
 
 
 def joint(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "Together":
-    return Together(Task.of(voices, range(2, 3), settings, progress))
+    return Together(Task.of(voices, range(2, 3), replace(settings, tune=[*JOINT_COSTS, *settings.tune]), progress))
 
 
 @dataclass(frozen=True)
