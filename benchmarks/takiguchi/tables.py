@@ -106,7 +106,7 @@ class Bench:
             yield f"{snr} dB", *map(_share, self._kept(_sentences, "grid", snr))
 
     def speed(self) -> Rows:
-        yield "What", "Seconds of audio", "Seconds of processor time"
+        yield "What", "Seconds of audio", "Seconds taken"
         seconds, *_, spent = self._kept(_chatter, "words")
         for name, (audio, cost) in {
             "training": self._kept(_training, "words"),
@@ -181,12 +181,12 @@ def _timed(pairing: Pairing, method: str) -> list[float]:
 def _run(pairing: Pairing, method: str, snr: int | None) -> tuple[Scene, list, float]:
     name, *tune = method.split()
     scene, decoder = Scene.of(pairing, snr), decoder_for(pairing, name, tune)
-    speech, began = find_speech(scene.mixture), time.process_time()
-    return scene, decoder.decode(scene.mixture, speech, silent), time.process_time() - began
+    speech, began = find_speech(scene.mixture), time.monotonic()
+    return scene, decoder.decode(scene.mixture, speech, silent), time.monotonic() - began
 
 
 def _chatter(pairing: Pairing) -> list[float]:
-    scene, decoder, began = Scene.over_chatter(pairing), decoder_for(pairing, "compose", ()), time.process_time()
+    scene, decoder, began = Scene.over_chatter(pairing), decoder_for(pairing, "compose", ()), time.monotonic()
     own, other = decoder.decode(scene.mixture, [Span(0, scene.mixture.length)], silent)
     right = sum(said.words[0] in heard for (said, _), heard in zip(pairing.trials, scene.by_trial(own), strict=False))
     return [
@@ -195,7 +195,7 @@ def _chatter(pairing: Pairing) -> list[float]:
         right,
         len(own) - right,
         len(other),
-        time.process_time() - began,
+        time.monotonic() - began,
     ]
 
 
@@ -214,9 +214,9 @@ def _sentences(pairing: Pairing, snr: int) -> list[float]:
 
 def _training(pairing: Pairing) -> list[float]:
     with TemporaryDirectory() as empty, patch.dict(os.environ, TALKOVER_FITTED=empty):
-        began = time.process_time()
+        began = time.monotonic()
         decoder_for(pairing, "compose", (), voices=1)
-        return [pairing.voices[0].seconds, time.process_time() - began]
+        return [pairing.voices[0].seconds, time.monotonic() - began]
 
 
 def _hits(pairing: Pairing, heard: list[list[str]], voice: int) -> np.ndarray:

@@ -1,9 +1,14 @@
 """--method compose and --method joint: search the mixture with HMMs of the voices' sum."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
@@ -18,7 +23,9 @@ from talkover.settings import Settings
 from talkover.transcript import Word
 from talkover.voices.voice import Voice
 
+MOST_THREADS = 4  # each holds its own tables
 GLANCE_EVERY, CLOSE_FIT = 5, 0.15  # frames, and nats a frame
+ALONE_COST = 4.0  # nats a frame, since the other's best state is taken without regard to their order
 JOINT_COSTS = ("word_cost=35", "filler_cost=130")  # both keep to the grammar, so other speech is less likely
 
 
@@ -40,10 +47,17 @@ class InTurn:
         surroundings = measure_surroundings(mixture, speech, self.task.models, self.task.options)
         spans, voices = stretches(speech, mixture.length), range(len(self.task.models))
         words: list[list[Word]] = [[] for _ in voices]
-        for voice in voices if spans else ():
-            composite = self.composite(voice, surroundings)
-            for span in tracked(spans, f"Recognising voice {voice + 1}", progress):
-                words[voice] += self.task.words(voice, composite.path(mixture, span)[:, 0], span)
+        if spans:
+            # The products are too small for the BLAS to share out, so each core takes searches of its own.
+            with threadpool_limits(1), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+                composites = list(pool.map(partial(self.composite, surroundings=surroundings), voices))
+                jobs = list(product(spans, voices))
+                paths = pool.map(lambda job: composites[job[1]].path(mixture, job[0]), jobs)
+                try:
+                    for span, voice in tracked(jobs, "Recognising", progress):
+                        words[voice] += self.task.words(voice, next(paths)[:, 0], span)
+                finally:
+                    pool.shutdown(cancel_futures=True)
         return words
 
     def composite(self, target: int, surroundings: Surroundings) -> "Composite":
@@ -107,7 +121,7 @@ class Composite:
                 table = scorer(window).reshape(len(window), states, -1)
                 if alone is not None:
                     pause = table[:, PAUSE * length : (PAUSE + 1) * length]
-                    np.maximum(pause, alone.reshape(len(window), 1, -1, length).max(axis=-1), out=pause)
+                    np.maximum(pause, alone.reshape(len(window), 1, -1, length).max(axis=-1) - ALONE_COST, out=pause)
                 yield table
 
         return follow(len(features), scores, self.task.graph(self.target), self.other)
