@@ -27,7 +27,7 @@ from talkover.transcript import Word
 
 WINDOW_FRAMES = 3000
 BATCH = 4
-SEPARATED_BEAM = 1
+SEPARATED_BEAM = 5
 LOOPING = 2.4  # text that compresses better than this is one phrase over and over
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own thresholds for a window with nothing in it
 UNHEARD_SECONDS = 2.0  # this much speech after the last word means that Whisper stopped early
