@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
 
 from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP, FrontEnd
@@ -19,10 +20,11 @@ from talkover.separation.spectrogram import Bands, istft, power_of, stft
 from talkover.settings import Settings
 from talkover.voices.voice import Voice
 
+SILENCE_FRAMES = 71
 WINDOW = 25 * RATE // 1000
 BANDS = 40  # for audio, and for a recogniser with fewer, in which voices look too much alike
 
-PAPER = ["bands=40", "gain=false", "seconds=1800"]
+PAPER = ["bands=40", "gain=false", "silence=0", "seconds=1800"]
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,11 @@ class Tuning:
     gaussians: int = 1024
     bands: int | None = None  # unless given, the recogniser's own filter bank or BANDS
     gain: bool = True
+    silence: float = 0.65  # a voice with less than this much of its usual share is taken to be silent
     seconds: float = 600  # of each voice
 
     def __post_init__(self) -> None:
-        check_limits(self, gaussians=(1, 4096), bands=(8, WINDOW // 2 + 1), seconds=(1, 3600))
+        check_limits(self, gaussians=(1, 4096), bands=(8, WINDOW // 2 + 1), silence=(0, 1), seconds=(1, 3600))
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ class MaxVqSeparator:
             for voice, codebook, reliable in zip(duet.voices, duet.codebooks, (mask, ~mask), strict=True):
                 masks[voice, duet.at] = reliable
                 changes[voice, duet.at] = reconstruct(heard, reliable, codebook) - heard
-        return masks, changes
+        return masks, np.where(_is_silent(frames, masks, self.tuning.silence), features.floor - frames, changes)
 
     def reconstruct(self, mixture: Samples, present: Sequence[int], front_end: FrontEnd) -> Samples:
         log_mel = front_end.log_mel(mixture)
@@ -117,6 +120,14 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> MaxV
     separator = MaxVqSeparator(voices, tuning, own, DuetFinder(1, tuning.gain))
     separator.codebooks(own, progress)
     return separator
+
+
+def _is_silent(frames: Samples, masks: NDArray[np.bool_], least: float) -> NDArray[np.bool_]:
+    """(voices, frames, 1). A silent voice still wins stray bands, from which whole words would be reconstructed."""
+    sizes = np.exp(frames / 2)
+    own = uniform_filter1d((masks * sizes).sum(axis=2), SILENCE_FRAMES, axis=1)
+    shares = own / own.sum(axis=0)
+    return (shares < least * np.quantile(shares, 0.7, axis=1, keepdims=True))[..., None]
 
 
 def _between(own: MelFrontEnd, other: FrontEnd) -> Samples:
