@@ -18,7 +18,8 @@ STRENGTH = 0.4
 @torch.no_grad()
 def scatter(encoder: SpeakerEncoder, sounds: Sounds, seed: int = 0) -> Tensor:
     """The second moments of the step from a clip's print to that of the same clip elsewhere."""
-    rng, steps = np.random.default_rng(seed), []
+    rng = np.random.default_rng(seed)
+    steps: list[Tensor] = []
     while len(steps) < CLIPS:
         if len(dry := crop(rng, sounds.audio[sounds.speaker(rng)], LENGTH)) == LENGTH:
             room = simulated_room(rng, rng.uniform(0.2, 0.9)) if rng.random() < 0.7 else None

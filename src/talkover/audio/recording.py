@@ -61,7 +61,7 @@ class Recording:
         gain = gain_for(np.concatenate(powers))
         for span in spans:
             levelled = (np.stack([channel.read(span) for channel in channels]) - offsets[:, None]) * gain
-            mono.write(span.start, weights @ levelled)
+            mono.write(span.start, (weights @ levelled).astype(np.float32))
             if len(channels) > 1:
                 for channel, samples in zip(channels, levelled, strict=True):
                     channel.write(span.start, samples)

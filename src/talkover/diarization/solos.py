@@ -42,7 +42,7 @@ class Solos:
         """One person's windows, less their most crowded moments. A distant voice always seems more crowded."""
         spans = merged(self.windows[row] for row in rows)
         own = self.crowd[flags_of(spans, len(self.crowd) * HOP)]
-        return self._calm(spans, max(CROWDED_FRAME, np.quantile(own, 0.7))) or spans
+        return self._calm(spans, max(CROWDED_FRAME, float(np.quantile(own, 0.7)))) or spans
 
     def surely_alone(self, rows: Iterable[int]) -> list[Span]:
         """Only what is among the recording's calmest speech, which may be nothing."""
