@@ -1,13 +1,11 @@
 """The page at two hours, and its picture for the README."""
 
-import io
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.serving.browser import chromium
@@ -36,13 +34,8 @@ def screenshot(model: str = "small", adapt: bool = True) -> None:
                 page.keyboard.press(key)
             box = page.locator(".together").nth(1).bounding_box()
             assert box
-            picture = page.screenshot(clip={"x": 0, "y": 0, "width": 1040, "height": box["y"] + box["height"] + 4})
-    path = ROOT / "docs/images/page.png"
-    path.parent.mkdir(exist_ok=True)
-    Image.open(io.BytesIO(picture)).quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(
-        path, optimize=True
-    )
-    print(path)
+            bottom = box["y"] + box["height"] + 4
+            page.screenshot(path=ROOT / "docs/images/page.png", clip={"x": 0, "y": 0, "width": 1040, "height": bottom})
 
 
 def long_page(hours: float = 2, keep: Path | None = None) -> None:
