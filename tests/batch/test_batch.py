@@ -188,7 +188,8 @@ def test_real_speech_in_every_format(cli, examples, tmp_path):
         "transcribe", *recordings, *voices, *QUICK, "--output_format", "all", "--output_dir", tmp_path
     )
     assert (status, len(out.splitlines()), "empty.wav: the file is empty" in err) == (1, 14, True)
-    assert "<v host>My guest today keeps" in (tmp_path / "interview.vtt").read_text()
+    assert "<v host>Welcome back" in (tmp_path / "interview.vtt").read_text()
+    assert "200,000" in (tmp_path / "interview.host.ctm").read_text().split()
     assert (tmp_path / "interview.html").read_text().count('type="application/octet-stream" data-track') == 3
     cli("convert", tmp_path / "interview.json", "-f", "all", "-o", tmp_path / "again")
     for path in (tmp_path / "again").iterdir():

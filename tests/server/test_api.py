@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 from itertools import pairwise
 from pathlib import Path
 
@@ -29,8 +30,7 @@ def test_real_speech_gives_the_command_lines_words_and_leaves_nothing(serve, cli
     names, recording = ["host", "guest"], examples / "interview.opus"
     voices = [f"--voice={name}={examples / name}.opus" for name in names]
     rows = json.loads(cli("transcribe", recording, *voices, "--model=tiny", "--no-adapt", "--format=json")[1])
-    for path in (own_store / "fitted").iterdir():
-        path.unlink()
+    shutil.rmtree(own_store / "fitted")
     answer = ask(
         serve(),
         file=recording,
@@ -46,7 +46,7 @@ def test_real_speech_gives_the_command_lines_words_and_leaves_nothing(serve, cli
     ]
     assert "roof of a library" in answer.text
     assert any(later.start < earlier.end - 1 for earlier, later in pairwise(segments))
-    assert [*(own_store / "fitted").iterdir(), *Path(os.environ["TALKOVER_FITTED"]).iterdir()] == []
+    assert [*own_store.glob("fitted/*"), *Path(os.environ["TALKOVER_FITTED"]).iterdir()] == []
 
 
 def test_each_response_format(serve, pipeline):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from string import punctuation
 from typing import Any
 
 import ctranslate2
@@ -152,10 +153,12 @@ def _stacked(encoded: list[Samples]) -> ctranslate2.StorageView:
 def _as_words(timed: list[dict[str, Any]]) -> list[Word]:
     """Alignment hands each pause to the punctuation before it or the word after it, so both are cut back."""
     merge_punctuations(timed, OPENERS, CLOSERS)
-    words = []
+    words: list[Word] = []
     for item in timed:
         text, end = " ".join(item["word"].split()), float(item["end"])
-        if text:
+        if words and item["word"].startswith(tuple(punctuation)):  # "200,000" and "well-known" come in pieces
+            words[-1] = replace(words[-1], text=words[-1].text + text, end=end)
+        elif text:
             start = max(float(item["start"]), end - LONGEST_WORD_SECONDS)
             words.append(Word(text, start, end, round(float(item["probability"]), 3), item["word"][0].isspace()))
     return words if any(char.isalnum() for word in words for char in word.text) else []
