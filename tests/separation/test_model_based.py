@@ -20,7 +20,7 @@ from talkover.progress import silent
 from talkover.recognition.sphinx.front_end import SphinxFrontEnd
 from talkover.recognition.whisper import WhisperFrontEnd
 from talkover.separation import SEPARATORS, nmf
-from talkover.separation.maxvq import Floored
+from talkover.separation.maxvq import Floored, _is_silent
 from talkover.separation.spectrogram import Bands, istft, stft
 from talkover.voices.samples import read_clips
 from talkover.voices.voice import Clip, Voice
@@ -84,10 +84,18 @@ def test_the_gain_estimate_recovers_a_quiet_voice(corpora):
 def test_reconstructed_features_are_nearer_each_voice_and_under_the_mixture(corpora, front_end):
     voices, sources = readers(corpora)
     mixture, floored = sources.sum(axis=0), Floored(front_end)
-    features = fit("maxvq", voices).reconstruct(mixture, [0, 1], front_end)
+    features = fit("maxvq", voices, "silence=0").reconstruct(mixture, [0, 1], front_end)
     assert np.all(features <= front_end.log_mel(mixture) + 1e-4)
     for own, source in zip(np.logaddexp(features, floored.floor), sources, strict=True):
         assert np.abs(own - floored(source)).mean() < 0.7 * np.abs(floored(mixture) - floored(source)).mean()
+
+
+def test_a_voice_that_wins_only_stray_bands_is_silent():
+    shares = np.repeat([0.5, 0.1, 0.5], 200)[:, None]
+    second = np.random.default_rng(0).random((600, 40)) < shares
+    quiet = _is_silent(np.zeros((600, 40)), np.stack([~second, second]), 0.5)[..., 0]
+    assert quiet[1, 230:370].all()
+    assert not (quiet[0].any() or quiet[1, :170].any() or quiet[1, 430:].any())
 
 
 def test_nmf_takes_three_voices(corpora):

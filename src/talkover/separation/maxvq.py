@@ -96,7 +96,8 @@ class MaxVqSeparator:
             for voice, codebook, reliable in zip(duet.voices, duet.codebooks, (mask, ~mask), strict=True):
                 masks[voice, duet.at] = reliable
                 changes[voice, duet.at] = reconstruct(heard, reliable, codebook) - heard
-        return masks, np.where(_is_silent(frames, masks, self.tuning.silence), features.floor - frames, changes)
+        least = self.tuning.silence if len(present) == 2 else 0  # among three, a speaking voice's share collapses too
+        return masks, np.where(_is_silent(frames, masks, least), features.floor - frames, changes)
 
     def reconstruct(self, mixture: Samples, present: Sequence[int], front_end: FrontEnd) -> Samples:
         log_mel = front_end.log_mel(mixture)
