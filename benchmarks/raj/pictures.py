@@ -29,7 +29,7 @@ def draw_errors(cells: Cells, path: Path) -> None:
         panel.set(title=title, xlabel="ratio to the other voice, dB", xticks=range(-10, 11, 5))
         panel.grid(alpha=0.3)
     panels[0].set(ylabel="word error, %", ylim=(0, None))
-    panels[1].legend()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     figure.savefig(path, dpi=90)
 
 
