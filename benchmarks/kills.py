@@ -2,10 +2,10 @@
 
 import os
 import random
+import shutil
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import talkover
@@ -28,7 +28,9 @@ def main(kills: int = 20, seed: int = 0) -> None:
         seconds, wanted, whole = _run([*command, folder / "plain"]), contents(folder / "plain"), 0
         os.environ["TALKOVER_FITTED"] = str(folder / "killed")
         for _ in range(kills // 2):
-            _run([*command, folder / "out"], rng.uniform(0.1, 0.8) * seconds)
+            while not _killed([*command, folder / "out"], rng.uniform(0.1, 1) * seconds):
+                assert contents(folder / "out") == wanted, "a resumed run gave other files"
+                shutil.rmtree(folder / "out")
             found = contents(folder / "out") if (folder / "out").exists() else {}
             whole += all(found[name] == wanted[name] for name in found if not name.startswith("."))
         _run([*command, folder / "out"])
@@ -42,14 +44,23 @@ def _enrolling(kills: int, rng: random.Random) -> int:
     lengths, whole = [len(read_audio(path)) / RATE for path in paths], 0
     seconds = _run(["enroll", "host", paths[0]])
     for n in range(kills):
-        _run(["enroll", "host", paths[(n + 1) % 2], "--replace"], rng.uniform(0.5, 1.05) * seconds)
+        while not _killed(["enroll", "host", paths[(n + 1) % 2], "--replace"], rng.uniform(0.5, 1) * seconds):
+            pass
         stored = {voice.name: voice.seconds for voice in talkover.list_voices()}
         whole += "guest" in stored and min(abs(stored["host"] - length) for length in lengths) < 0.01
     return whole
 
 
-def _run(arguments: list[object], kill_after: float | None = None) -> float:
+def _run(arguments: list[object]) -> float:
     began = time.monotonic()
-    with suppress(subprocess.TimeoutExpired):  # which kills it
-        subprocess.run([*TALKOVER, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL, timeout=kill_after)
+    _killed(arguments, None)
     return time.monotonic() - began
+
+
+def _killed(arguments: list[object], after: float | None) -> bool:
+    """False if the command finished first."""
+    try:
+        subprocess.run([*TALKOVER, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL, timeout=after)
+    except subprocess.TimeoutExpired:
+        return True
+    return False
