@@ -24,7 +24,7 @@ def main(librispeech: Path, *, model: str = talkover.Settings.model, seed: int =
     corpus, kept = load_corpus(librispeech, rng), []
     for pair in (group for group in casts(librispeech, corpus, TALK_SEXES) if len(group) == 2):
         turns = [replace(turn, gain_db=0) for turn in conversation(corpus, pair, rng, SECONDS, cutting_in=0).turns]
-        phrases = {speaker: _phrases(corpus, speaker, rng) for speaker in pair}
+        phrases = {speaker: _phrases(corpus, speaker, turns, rng) for speaker in pair}
         added = [
             Turn(other, next(phrases[other]), (turn.start + turn.end) / 2)
             for turn in turns
@@ -38,9 +38,10 @@ def main(librispeech: Path, *, model: str = talkover.Settings.model, seed: int =
     print(f"{sum(kept)} of {len(kept)} kept")
 
 
-def _phrases(corpus: Corpus, speaker: str, rng: np.random.Generator) -> Iterator[Clip]:
-    """Cut by forced alignment from sentences that are too long for the conversation to use."""
-    for clip in (one.clip for one in corpus[speaker] if one.seconds >= 12 and alignable(one.clip)):
+def _phrases(corpus: Corpus, speaker: str, turns: list[Turn], rng: np.random.Generator) -> Iterator[Clip]:
+    """Cut by forced alignment from sentences that the conversation does not use."""
+    used = {turn.clip.words for turn in turns}
+    for clip in (one.clip for one in corpus[speaker] if one.words not in used and alignable(one.clip)):
         words = [word for word in aligned([clip])[clip.digest] if word[0].isalpha()]
         for first in range(0, len(words) - 3, 8):
             chosen = words[first : first + rng.integers(1, 4)]
