@@ -84,8 +84,9 @@ def test_the_gain_estimate_recovers_a_quiet_voice(corpora):
 def test_reconstructed_features_are_nearer_each_voice_and_under_the_mixture(corpora, front_end):
     voices, sources = readers(corpora)
     mixture, floored = sources.sum(axis=0), Floored(front_end)
+    gated = fit("maxvq", voices).reconstruct(mixture, [0, 1], front_end)
     features = fit("maxvq", voices, "silence=0").reconstruct(mixture, [0, 1], front_end)
-    assert np.all(features <= front_end.log_mel(mixture) + 1e-4)
+    assert np.all(np.maximum(gated, features) <= front_end.log_mel(mixture) + 1e-4)
     for own, source in zip(np.logaddexp(features, floored.floor), sources, strict=True):
         assert np.abs(own - floored(source)).mean() < 0.7 * np.abs(floored(mixture) - floored(source)).mean()
 
