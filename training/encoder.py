@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from talkover.diarization.encoder import BANDS, SIZE, SpeakerEncoder
 from talkover.separation.neural.optimiser import Optimiser, half_precision
-from talkover.separation.neural.spectra import FRAME_RATE
 from training.encoder_clips import lessons
 from training.pool import read_pool
 from training.run import Run
@@ -44,7 +43,7 @@ def sharpened(taught: Tensor, voice: Tensor) -> Tensor:
 
 
 def elsewhere(mel: Tensor, noises: Tensor) -> Tensor:
-    """The same speech in another room, on another microphone, with noise, and at times on a telephone."""
+    """The same speech on another microphone, with noise or a faint second voice, and at times on a telephone."""
     size, frames, _ = mel.shape
 
     def sometimes(chance: float) -> Tensor:
@@ -56,17 +55,14 @@ def elsewhere(mel: Tensor, noises: Tensor) -> Tensor:
     def colour(spread_db: float, points: int) -> Tensor:
         return 10 ** (F.interpolate(torch.randn(size, 1, points), BANDS, mode="linear") * spread_db / 10)
 
-    lag = (torch.arange(frames)[:, None] - torch.arange(frames)).float()
-    rooms = size * 2 // 5
-    tail = (lag.clamp_min(0) * (-13.8 / FRAME_RATE / uniform(0.15, 0.8)[:rooms])).exp() * (lag > 0)
-    echo = (tail / tail[:, -1:].sum(-1, keepdim=True)) @ mel[:rooms] * 10 ** uniform(-1.2, 0.3)[:rooms]
-    mel[:rooms] += echo * colour(2, 40)[:rooms] * (0.3 + 1.4 * torch.rand_like(echo))
+    mel = mel / mel.mean((1, 2), keepdim=True).clamp_min(1e-9)
+    mel = mel + sometimes(0.15) * mel.roll(1, 0) * 10 ** uniform(-2.5, -0.9)
     noise = noises[torch.randint(len(noises), (size,)), :frames] * colour(5, 6)
     noise *= mel.mean((1, 2), keepdim=True) / noise.mean((1, 2), keepdim=True)
     mel = mel + sometimes(0.5) * noise * 10 ** uniform(-3.5, -1)
     band = torch.arange(BANDS)
     telephone = sometimes(0.06) * ((band < uniform(1, 7)) | (band > uniform(58, 64)))
-    return mel * (colour(2.5, 10) * colour(1, 30)) ** sometimes(0.85) * (1 - 0.9999 * telephone)
+    return mel * (colour(2.5, 4) * colour(2.5, 10) * colour(1.2, 30)) ** sometimes(0.85) * (1 - 0.9999 * telephone)
 
 
 def train(
@@ -74,6 +70,7 @@ def train(
     folder: Path,
     wheel: Path,
     steps: int = 5000,
+    rate: float = 4e-3,
     teaching: float = 12.0,
     start_from: Path | None = None,
     seed: int = 0,
@@ -106,14 +103,16 @@ def train(
         chosen = torch.multinomial(clips["weight"] * ~held_out, BATCH)
         frames = int(torch.randint(64, 160, ()))
         start = int(torch.randint(clips["magnitude"].shape[1] - frames, ()))
-        mel = elsewhere(clips["magnitude"][chosen, start : start + frames].float().square(), clips["noise"])
+        places = zip(("magnitude", "in_room"), chosen.chunk(2), strict=True)
+        heard = torch.cat([clips[place][rows, start : start + frames] for place, rows in places])
+        mel = elsewhere(heard.float().square(), clips["noise"])
         with half_precision(on):
             embeddings = network(mel.to(on))
             cosines = (embeddings @ F.normalize(network.centres[:, 0], dim=-1).T).float()
         own = torch.searchsorted(trained, voice[chosen]).to(on)
         naming = F.cross_entropy(SCALE * (cosines - MARGIN * F.one_hot(own, len(centres))), own)
         copying = 1 - (embeddings * targets[chosen].to(on)).sum(-1).mean()
-        run.optimiser.step(naming + teaching * copying, share * 4e-3)
+        run.optimiser.step(naming + teaching * copying, share * rate)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The speaker encoder's lessons: 3 s clips at three speeds, as mel spectra, with the teacher's view of each."""
+"""The speaker encoder's lessons: 3 s clips at three speeds, dry and in a room, with the teacher's view of each."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,9 +7,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
+from scipy.signal import oaconvolve
 from torch import Tensor
 
 from talkover.audio import RATE, Samples
+from talkover.audio.rooms import simulated_room
 from talkover.diarization.encoder import mel_power
 from talkover.separation.neural.optimiser import half_precision
 from training.channel import replayed
@@ -33,17 +35,19 @@ def _clips(speaker: Speaker, audio: NDArray[np.int16], speed: float) -> Iterator
 def lessons(
     pool: dict[Speaker, NDArray[np.int16]], wheel: Path, cache: Path, device: torch.device
 ) -> dict[str, Tensor]:
-    """For each clip its `magnitude`, `teacher` embedding, `voice` number, `held_out` flag and `weight`; and `noise`."""
+    """For each clip its `magnitude`, that `in_room`, `teacher`, `voice`, `held_out` and `weight`; and `noise`."""
     if cache.exists():
         return load_file(cache)
-    teacher = Teacher(wheel).to(device)
+    teacher, rng = Teacher(wheel).to(device), np.random.default_rng(0)
     voices = [(s, speed) for s in pool if s.corpus != "noise" for speed in (SPEEDS[:1] if s.held_out else SPEEDS)]
     clips = ((n, clip) for n, (speaker, speed) in enumerate(voices) for clip in _clips(speaker, pool[speaker], speed))
-    numbers, magnitudes, taught = [], [], []
+    numbers, magnitudes, in_rooms, taught = [], [], [], []
     while batch := [pair for _, pair in zip(range(64), clips, strict=False)]:
         samples = torch.from_numpy(np.stack([clip for _, clip in batch]))
         numbers += [n for n, _ in batch]
         magnitudes.append(mel_power(samples).sqrt().half())
+        wet = [oaconvolve(clip, simulated_room(rng, rng.uniform(0.12, 0.8)))[:LENGTH] for _, clip in batch]
+        in_rooms.append(mel_power(torch.from_numpy(np.stack(wet))).sqrt().half())
         with half_precision(device):
             taught.append(teacher(samples.to(device), step=140).cpu())
     noise = [clip for s in pool if s.corpus == "noise" for clip in _clips(s, pool[s], 1)]
@@ -51,6 +55,7 @@ def lessons(
     reader = torch.tensor([speaker.corpus == "librispeech" for speaker, _ in voices])
     tensors = {
         "magnitude": torch.cat(magnitudes),
+        "in_room": torch.cat(in_rooms),
         "teacher": torch.cat(taught),
         "voice": voice,
         "held_out": torch.tensor([speaker.held_out for speaker, _ in voices])[voice],
