@@ -7,12 +7,14 @@ from pkgutil import resolve_name
 
 import numpy as np
 
+from talkover.audio import Samples
 from talkover.device import choose_device
 from talkover.diarization.activity import decide_turns
 from talkover.diarization.cast import NAMELESS, Cast
 from talkover.diarization.frames import judged
 from talkover.diarization.ghosts import without_ghosts
 from talkover.diarization.prints import print_of_voice
+from talkover.diarization.seats import with_seats
 from talkover.diarization.turns import Turns
 from talkover.progress import Progress
 from talkover.separation import SEPARATORS, Separator
@@ -36,11 +38,15 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
         separator = unadapted(cast.voices, choose_device(settings.device))
     digests = [voice.digest for voice in cast.voices]
     chances = judged(separator.activity, len(digests), track, speech, "Finding turns", progress, digests)
-    most = settings.speakers or settings.max_speakers
-    claimed = decide_turns(chances, speech, track.length, most)
+
+    def decided(chances: Samples) -> Turns:
+        chances = chances if cast.shares is None else with_seats(chances, cast.shares)
+        return decide_turns(chances, speech, track.length, settings.speakers or settings.max_speakers)
+
+    claimed = decided(chances)
     tracks = split(Scene(track, claimed, separator), progress, "Checking turns")
     prints = np.stack([print_of_voice(voice) for voice in cast.voices])
-    return decide_turns(without_ghosts(claimed, tracks, track, prints), speech, track.length, most)
+    return decided(without_ghosts(claimed, tracks, track, prints))
 
 
 def take_apart(cast: Cast, turns: Turns, separator: Separator | None, progress: Progress) -> list[Stream]:

@@ -17,8 +17,10 @@ def planted(counts, seed=0):
     return unit(centres[owners] + 0.7 * unit(rng.standard_normal((len(owners), 160)))), owners, centres
 
 
-def grouped(prints, fewest, most):
-    return group_prints(prints, np.arange(len(prints), dtype=float), fewest, most)
+def grouped(prints, fewest, most, calm=True, ripples=None):
+    return group_prints(
+        prints, np.arange(float(len(prints))), np.broadcast_to(calm, len(prints)), fewest, most, ripples
+    )
 
 
 @pytest.mark.parametrize("counts", [[60], [40, 40], [200, 30, 8], [25] * 8, [4000, 2500]])
@@ -39,6 +41,22 @@ def test_two_at_once_are_not_a_third_person():
     assert len(grouped(np.concatenate([prints, both]), 1, 8)) == 2
 
 
+@pytest.mark.parametrize(("likeness", "people"), [(0.1, 2), (0.6, 1)])
+def test_a_voice_that_never_seems_alone_is_a_person_only_if_it_is_like_nobody(likeness, people):
+    first, other = np.eye(2, 160)
+    prints = np.repeat([first, likeness * first + (1 - likeness**2) ** 0.5 * other], 30, axis=0)
+    prints = unit(prints + 0.7 * unit(np.random.default_rng(0).standard_normal(prints.shape)))
+    assert len(grouped(prints, 1, 8, calm=np.arange(60) < 30)) == people
+
+
+def test_seats_tell_like_voices_apart():
+    first, other = np.eye(2, 160)
+    prints = np.repeat([first, 0.74 * first + 0.67 * other], 30, axis=0)
+    prints = unit(prints + 0.7 * unit(np.random.default_rng(0).standard_normal(prints.shape)))
+    assert len(grouped(prints, 1, 8)) == 1
+    assert len(grouped(prints, 1, 8, ripples=planted([30, 30], seed=1)[0])) == 2
+
+
 def test_turns_keep_an_interjection_bridge_a_pause_and_drop_a_flicker():
     chances = np.zeros((10 * RATE // HOP, 3), np.float32)
     for voice, start, end in [(0, 0, 4), (0, 4.4, 9), (1, 2, 2.5), (2, 6, 6.05)]:
@@ -57,4 +75,4 @@ def test_like_groups_are_one_person_if_they_alternate_but_never_answer_each_othe
     prints = np.repeat([centres[name] for name in order], 8, axis=0)
     prints = unit(prints + 0.7 * unit(rng.standard_normal(prints.shape)))
     seconds = np.arange(len(prints)) + 3.0 * (np.arange(len(prints)) // 8)
-    assert len(group_prints(prints, seconds, 1, 8)) == people
+    assert len(group_prints(prints, seconds, np.ones(len(prints), bool), 1, 8)) == people

@@ -34,6 +34,7 @@ class Cast:
 
     microphone: Microphone
     voices: list[Voice]
+    shares: Samples | None = None  # (frames, voices), where their seats tell them apart
 
 
 def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settings, progress: Progress) -> list[Cast]:
@@ -59,9 +60,17 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     for microphone in microphones:
         present = [person for person in microphone.people if person in known or person in strangers]
         voices = [_voice(microphone.track, person, known.get(person), bool(strangers)) for person in present]
-        # One order for the same voices, so that the next recording finds their fitted model.
-        casts.append(Cast(microphone, sorted(voices + unheard, key=lambda voice: voice.name)))
+        casts.append(
+            _cast(microphone, voices + unheard, [person.share for person in present if person.share is not None])
+        )
     return casts
+
+
+def _cast(microphone: Microphone, voices: list[Voice], shares: list[Samples]) -> Cast:
+    """One order for the same voices, so that the next recording finds their fitted model."""
+    order = sorted(range(len(voices)), key=lambda n: voices[n].name)
+    seated = len(shares) == len(voices) > 0
+    return Cast(microphone, [voices[n] for n in order], np.stack(shares, axis=1)[:, order] if seated else None)
 
 
 def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) -> bool:

@@ -1,6 +1,6 @@
 """Group voice prints by person, and decide how many people there are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from typing import TypeAlias
@@ -15,49 +15,87 @@ from talkover.diarization.prints import unit
 
 Group: TypeAlias = NDArray[np.intp]  # rows of the prints
 Times: TypeAlias = NDArray[np.float64]
+Flags: TypeAlias = NDArray[np.bool_]
 
 MOST_PRINTS = 3000  # the tree takes memory by the square of this
 FIRST_GROUPS = 32
 SAME_PERSON = 0.72  # cosine between the centres of two groups
-UNANSWERED, ANSWERS = 0.39, (0, 1, 4)  # the same, for groups that never speak one right after the other
+UNANSWERED, ANSWERS = 0.44, (0, 1, 4)  # the same, for groups that never speak one right after the other
+ONE_SENTENCE, SAME_FOR_A_SENTENCE = 8, 0.55  # so few prints may be a quotation, or a laugh
 ANSWER_SECONDS = (1.5, 7)  # between two prints; nearer ones are of the same sentence
 SMALL_GROUP = 1.0  # a centre of n prints lies off the true one by about sqrt(n / (n + this))
 LEAST_PRINTS, LEAST_SHARE = 4, 0.01
 BLEND = 0.75  # a centre this near to a sum of two others is those two at once
+LIKE_NOBODY = 0.5  # and one further than this from any sum of the others is somebody new
+SEAT_WEIGHT, SAME_IN_ANY_SEAT = 0.35, 0.8
 
 
 def centre(prints: Samples) -> Samples:
     return unit(prints.mean(axis=0))
 
 
-def group_prints(prints: Samples, seconds: Times, fewest: int, most: int) -> list[Group]:
-    """A group for each person, largest first. `seconds` says when each print was taken. Misfits are left out."""
+def group_prints(
+    prints: Samples, seconds: Times, calm: Flags, fewest: int, most: int, ripples: Samples | None = None
+) -> list[Group]:
+    """A group for each person, largest first. Misfits are left out.
+
+    For each print, `seconds` says when it was taken, `calm` whether one voice seemed alone, and `ripples` where it sat.
+    """
     if len(prints) < 2:
         return [np.arange(1)] * len(prints)
+    traits = prints if ripples is None else np.hstack([prints * (1 - SEAT_WEIGHT) ** 0.5, ripples * SEAT_WEIGHT**0.5])
     rows = np.arange(0, len(prints), -(-len(prints) // MOST_PRINTS))
-    labels = fcluster(linkage(prints[rows], "ward"), max(min(FIRST_GROUPS, len(rows) // 3), fewest), "maxclust")
-    groups = _merged(prints, [rows[labels == label] for label in np.unique(labels)], fewest, lambda *_: SAME_PERSON)
-    enough = max(LEAST_PRINTS, min(LEAST_SHARE * len(rows), 10))
+    # Apart, or overlap would form a bridge between two like voices.
+    groups = _first_groups(traits, rows[calm[rows]], fewest) + _first_groups(traits, rows[~calm[rows]], 1)
+    people = [_calmest(group, calm) for group in _regrouped(traits, _people_among(groups, traits, calm, fewest))]
+    people = _merged(traits, people, fewest, partial(_likeness_needed, seconds), most)
+    people = _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT)
+    return sorted(_regrouped(traits, people), key=len, reverse=True)
+
+
+def _first_groups(traits: Samples, rows: Group, fewest: int) -> list[Group]:
+    if len(rows) < 2:
+        return [rows] * len(rows)
+    labels = fcluster(linkage(traits[rows], "ward"), max(min(FIRST_GROUPS, len(rows) // 3), fewest), "maxclust")
+    return _merged(traits, [rows[labels == label] for label in np.unique(labels)], fewest, lambda *_: SAME_PERSON)
+
+
+def _people_among(groups: list[Group], traits: Samples, calm: Flags, fewest: int) -> list[Group]:
+    """A hoarse or distant voice never seems alone. It is told from overlap by being like nobody else."""
+    enough = max(LEAST_PRINTS, min(LEAST_SHARE * sum(map(len, groups)), 10))
     people: list[Group] = []
     doubtful: list[Group] = []
-    for group in sorted(groups, key=len, reverse=True):
-        sure = len(group) >= enough and not is_blend(centre(prints[group]), [centre(prints[one]) for one in people])
+    for group in sorted(groups, key=lambda group: (calm[group].sum(), len(group)), reverse=True):
+        own, others = centre(traits[group]), [centre(traits[one]) for one in people]
+        if calm[group].sum() >= enough or not others:
+            sure = len(group) >= enough and not is_blend(own, others)
+        else:
+            sure = len(group) >= 1.5 * enough and _nearness(own, others) < LIKE_NOBODY
         (people if sure else doubtful).append(group)
-    people = _regrouped(prints, people + doubtful[: max(fewest - len(people), 0)])
-    people = _merged(prints, people, fewest, partial(_likeness_needed, seconds), most)
-    return sorted(_regrouped(prints, people), key=len, reverse=True)
+    return people + doubtful[: max(fewest - len(people), 0)]
+
+
+def _calmest(group: Group, calm: Flags) -> Group:
+    return group[calm[group]] if calm[group].sum() >= max(LEAST_PRINTS, 0.4 * len(group)) else group
 
 
 def is_blend(print_: Samples, others: list[Samples]) -> bool:
     """Overlap that passed for one voice forms groups of its own, which lie between those of its speakers."""
-    misses = (nnls(np.transpose(pair), print_)[1] for pair in combinations(others, 2))
-    return min(misses, default=1.0) ** 2 < 1 - BLEND**2
+    return any(_nearness(print_, pair) > BLEND for pair in combinations(others, 2))
+
+
+def _nearness(print_: Samples, others: Sequence[Samples]) -> float:
+    """The cosine to the nearest sum of `others`."""
+    return float(np.sqrt(max(1 - nnls(np.transpose(others), print_)[1] ** 2, 0)))
 
 
 def likeness(first: Samples, second: Samples) -> float:
     """The cosine between two sets of prints, as it would be if both were large."""
-    sureness = np.prod([len(prints) / (len(prints) + SMALL_GROUP) for prints in (first, second)])
-    return float(centre(first) @ centre(second) / np.sqrt(sureness))
+    return float(_stretched_centre(first) @ _stretched_centre(second))
+
+
+def _stretched_centre(prints: Samples) -> Samples:
+    return centre(prints) * (1 + SMALL_GROUP / len(prints)) ** 0.5
 
 
 def _likeness_needed(seconds: Times, groups: list[Group], a: int, b: int) -> float:
@@ -66,10 +104,10 @@ def _likeness_needed(seconds: Times, groups: list[Group], a: int, b: int) -> flo
     order = np.argsort(seconds[rows])
     times, owners = seconds[rows][order], np.repeat(np.arange(len(groups)), list(map(len, groups)))[order]
     if np.count_nonzero(np.diff(owners[np.isin(owners, (a, b))])) < 2:  # one came after the other had left
-        return SAME_PERSON
+        return SAME_PERSON if min(len(groups[a]), len(groups[b])) > ONE_SENTENCE else SAME_FOR_A_SENTENCE
     changes = np.isin(owners[:-1], (a, b)) & (owners[:-1] + owners[1:] == a + b)
     answers = changes & (np.diff(times) > ANSWER_SECONDS[0]) & (np.diff(times) < ANSWER_SECONDS[1])
-    return float(np.interp(answers.sum(), ANSWERS, (UNANSWERED, 0.55, SAME_PERSON)))
+    return float(np.interp(answers.sum(), ANSWERS, (UNANSWERED, 0.6, SAME_PERSON)))
 
 
 def _merged(
@@ -81,9 +119,9 @@ def _merged(
 ) -> list[Group]:
     """Join groups, best first, while they are as alike as `needed` or there are more than `most`."""
     while len(groups) > fewest:
-        sets = [prints[group] for group in groups]
+        centres = [_stretched_centre(prints[group]) for group in groups]
         pairs = combinations(range(len(groups)), 2)
-        spare, a, b = max((likeness(sets[a], sets[b]) - needed(groups, a, b), a, b) for a, b in pairs)
+        spare, a, b = max((centres[a] @ centres[b] - needed(groups, a, b), a, b) for a, b in pairs)
         if spare < 0 and len(groups) <= most:
             break
         groups = [np.union1d(groups[a], groups[b]), *(group for n, group in enumerate(groups) if n not in (a, b))]

@@ -1,8 +1,10 @@
 """The people that a recording holds, before any has a name."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
+import numpy as np
 import torch
 
 from talkover.audio import Samples
@@ -12,8 +14,11 @@ from talkover.audio.spans import Span
 from talkover.audio.speech import find_speech
 from talkover.audio.track import Track
 from talkover.diarization.clustering import SAME_PERSON, centre, group_prints, likeness
+from talkover.diarization.frames import judged
+from talkover.diarization.seats import alone_by_seat, each_in_a_seat, seat_of, shares_of
 from talkover.diarization.solos import find_solos
 from talkover.progress import Progress
+from talkover.resume import fingerprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,7 @@ class Person:
     prints: Samples
     alone: list[Span]
     surely_alone: list[Span]
+    share: Samples | None = None  # of each frame, by the ripple of their seat
 
     @property
     def centre(self) -> Samples:
@@ -43,8 +49,10 @@ def find_people(
     def listen(track: Track, gain: float, fewest: int, most: int) -> Microphone:
         speech = find_speech(track, progress)
         solos = find_solos(track, speech, device, progress)
-        groups = group_prints(solos.prints, solos.seconds, fewest, most)
+        groups = group_prints(solos.prints, solos.seconds, solos.calm, fewest, most, solos.ripples)
         people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
+        if solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups]):
+            people = _seated(people, track, speech, progress)
         return Microphone(track, gain * recording.gain, speech, people)
 
     channels = own_microphones(recording.channels)
@@ -53,6 +61,19 @@ def find_people(
     if fewest <= sum(len(one.people) for one in microphones) <= most and not _anyone_shared(microphones):
         return microphones
     return [listen(recording.mono, 1.0, fewest, most)]
+
+
+def _seated(people: list[Person], track: Track, speech: list[Span], progress: Progress) -> list[Person]:
+    """Seats show who is alone more surely than the network does."""
+    seats = np.stack([seat_of(track, person.alone) for person in people])
+    shares = judged(
+        partial(shares_of, seats), len(people), track, speech, "Finding seats", progress, [fingerprint(seats)]
+    )
+    solos = (alone_by_seat(shares, n, person.alone, track.length) for n, person in enumerate(people))
+    return [
+        Person(person.prints, alone or person.alone, alone, share)
+        for person, alone, share in zip(people, solos, shares.T, strict=True)
+    ]
 
 
 def _anyone_shared(microphones: list[Microphone]) -> bool:

@@ -15,6 +15,7 @@ from talkover.audio.spans import Span, merged, runs
 from talkover.audio.track import Track
 from talkover.diarization.frames import flags_of, frames_of, judged
 from talkover.diarization.prints import prints_of, windows_in
+from talkover.diarization.seats import ripples_of, tells_apart
 from talkover.progress import Progress, tracked
 from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.optimiser import half_precision
@@ -23,14 +24,17 @@ from talkover.separation.neural.spectra import HOP, power_of, stft
 
 # Of the chance of a second voice. Echo and noise raise every chance, so the line stays above the calmest speech.
 CROWDED, ABOVE_CALMEST = 0.3, 0.26
+PLAINLY_CROWDED = 0.65
 CROWDED_FRAME, SMOOTH_FRAMES = 0.38, 31
 SHORTEST, SHORTEST_SOLO = RATE * 3 // 4, RATE // 2
 
 
 @dataclass(frozen=True)
 class Solos:
-    windows: list[Span]  # in which mostly one person speaks
+    windows: list[Span]  # in which one person may be speaking alone
+    calm: NDArray[np.bool_]  # for each window, whether that is likely
     prints: Samples  # (windows, size)
+    ripples: Samples | None  # (windows, bins), where they tell seats apart
     crowd: Samples  # the chance of a second voice in each frame
     surely_calm: float = CROWDED  # of that chance
 
@@ -38,15 +42,20 @@ class Solos:
     def seconds(self) -> NDArray[np.float64]:
         return np.array([(window.start + window.end) / 2 / RATE for window in self.windows])
 
-    def alone(self, rows: Iterable[int]) -> list[Span]:
+    def spans(self, rows: Iterable[int]) -> list[Span]:
+        return merged(self.windows[row] for row in rows)
+
+    def alone(self, rows: NDArray[np.intp]) -> list[Span]:
         """One person's windows, less their most crowded moments. A distant voice always seems more crowded."""
-        spans = merged(self.windows[row] for row in rows)
+        spans = self.spans(row for row in rows if self.calm[row])
+        if sum(span.length for span in spans) < sum(span.length for span in self.spans(rows)) / 2:
+            spans = self.spans(rows)
         own = self.crowd[flags_of(spans, len(self.crowd) * HOP)]
         return self._calm(spans, max(CROWDED_FRAME, float(np.quantile(own, 0.7)))) or spans
 
     def surely_alone(self, rows: Iterable[int]) -> list[Span]:
         """Only what is among the recording's calmest speech, which may be nothing."""
-        return self._calm(merged(self.windows[row] for row in rows), self.surely_calm)
+        return self._calm(self.spans(rows), self.surely_calm)
 
     def _calm(self, spans: list[Span], most: float) -> list[Span]:
         calm = runs(flags_of(spans, len(self.crowd) * HOP) & (self.crowd <= most), HOP)
@@ -55,14 +64,18 @@ class Solos:
 
 def find_solos(track: Track, speech: Sequence[Span], device: torch.device, progress: Progress) -> Solos:
     if not speech:
-        return Solos([], prints_of([]), np.zeros(0, np.float32))
+        return Solos([], np.zeros(0, bool), prints_of([]), None, np.zeros(0, np.float32))
     crowd = crowd_chances(track, speech, device, progress)
     windows = windows_in([span for span in speech if span.length >= SHORTEST] or speech)
     chances = np.array([crowd[frames_of(window)].mean() for window in windows])
-    windows = list(compress(windows, chances < max(CROWDED, np.quantile(chances, 0.1) + ABOVE_CALMEST)))
+    calm = chances < max(CROWDED, np.quantile(chances, 0.1) + ABOVE_CALMEST)
+    kept = calm | (chances < PLAINLY_CROWDED)
+    windows = list(compress(windows, kept))
     prints = prints_of(map(track.read, tracked(windows, "Comparing voices", progress)))
     smooth = uniform_filter1d(crowd, SMOOTH_FRAMES)
-    return Solos(windows, prints, smooth, max(CROWDED, np.quantile(chances, 0.12)))
+    ripples = ripples_of(map(track.read, windows))
+    surely_calm = max(CROWDED, np.quantile(chances, 0.12))
+    return Solos(windows, calm[kept], prints, ripples if tells_apart(ripples) else None, smooth, surely_calm)
 
 
 @torch.no_grad()

@@ -1,0 +1,73 @@
+"""Synthetic speech in simulated rooms, with the turns planted."""
+
+import numpy as np
+import pytest
+from scipy.signal import oaconvolve
+
+import talkover
+from talkover.audio import RATE
+from talkover.audio.read import read_audio
+from talkover.audio.rooms import simulated_room
+from talkover.audio.spans import Span
+from talkover.audio.track import Track
+from talkover.diarization.prints import windows_in
+from talkover.diarization.seats import ripples_of, seat_of, shares_of, tells_apart, with_seats
+from talkover.separation.neural.spectra import FRAME_RATE
+
+TURN = 5
+
+
+@pytest.fixture(scope="module")
+def speech(examples):
+    return {name: read_audio(examples / f"{name}.opus") for name in ("host", "guest")}
+
+
+def heard_from(seat, samples):
+    response = simulated_room(np.random.default_rng(seat), 0.3)
+    response[0] = np.linalg.norm(response[1:])
+    wet = oaconvolve(samples, response)[: len(samples)] if seat else samples
+    return wet / wet.std() / 20
+
+
+def turns_of(speech, plan):
+    """Each step of the plan is a voice and its seat, where 0 is a close microphone."""
+    used = dict.fromkeys(speech, 0)
+    turns = []
+    for name, seat in plan:
+        turns.append(heard_from(seat, speech[name][used[name] * TURN * RATE :][: TURN * RATE]))
+        used[name] += 1
+    return np.concatenate(turns)
+
+
+@pytest.mark.parametrize(("seats", "telling"), [((1, 2), True), ((1, 1), False), ((0, 0), False)])
+def test_ripples_count_only_with_several_seats(speech, seats, telling):
+    samples = turns_of(speech, list(zip(speech, seats, strict=True)) * 3)
+    assert tells_apart(ripples_of(samples[slice(*span)] for span in windows_in([Span(0, len(samples))]))) == telling
+
+
+@pytest.mark.parametrize(
+    ("seats", "speaking"), [((1, None), [1, 0]), ((None, 2), [0, 1]), ((1, 2), [1, 1]), ((3, None), None)]
+)
+def test_seats_overrule_a_wrong_network_unless_somebody_has_moved(speech, seats, speaking):
+    learnt = [heard_from(seat, own[TURN * RATE :]) for seat, own in enumerate(speech.values(), 1)]
+    known = np.stack([seat_of(Track.of(own), [Span(0, len(own))]) for own in learnt])
+    heard = sum(heard_from(seat, own[: TURN * RATE]) for seat, own in zip(seats, speech.values(), strict=True) if seat)
+    shares = shares_of(known, heard)
+    assert len(shares) == pytest.approx(TURN * FRAME_RATE, abs=2)
+    network = [0.9, 0.1] if speaking is None else [0.1 if flag else 0.9 for flag in speaking]
+    chances = np.median(with_seats(np.tile(network, (len(shares), 1)), shares), axis=0)
+    assert chances == pytest.approx(speaking or network, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("plan", "people"),
+    [
+        ([("host", 1), ("guest", 2)] * 3, 2),
+        ([("host", 1), ("guest", 1)] * 3, 2),
+        ([("host", 1), ("host", 1), ("host", 2), ("host", 2)], 1),
+        ([("host", 1), ("guest", 2), ("host", 1), ("guest", 2), ("host", 3), ("guest", 2), ("host", 3)], 2),
+    ],
+    ids=["a seat each", "one loudspeaker", "a lecturer who moves", "a host who moves"],
+)
+def test_people_are_counted_and_not_their_seats(speech, plan, people):
+    assert len(talkover.separate(turns_of(speech, plan), adapt=False).speakers) == people
