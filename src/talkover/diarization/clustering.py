@@ -26,7 +26,8 @@ ANSWER_SECONDS = (1.5, 7)  # between two prints; nearer ones are of the same sen
 SMALL_GROUP = 1.0  # a centre of n prints lies off the true one by about sqrt(n / (n + this))
 LEAST_PRINTS, LEAST_SHARE = 4, 0.01
 BLEND = 0.75  # a centre this near to a sum of two others is those two at once
-LIKE_NOBODY = 0.5  # and one further than this from any sum of the others is somebody new
+CALM_SHARE = 0.4
+LIKE_NOBODY = 0.55  # and one further than this from any sum of the others is somebody new
 SEAT_WEIGHT, SAME_IN_ANY_SEAT = 0.35, 0.8
 
 
@@ -47,7 +48,9 @@ def group_prints(
     rows = np.arange(0, len(prints), -(-len(prints) // MOST_PRINTS))
     # Apart, or overlap would form a bridge between two like voices.
     groups = _first_groups(traits, rows[calm[rows]], fewest) + _first_groups(traits, rows[~calm[rows]], 1)
-    people = [_calmest(group, calm) for group in _regrouped(traits, _people_among(groups, traits, calm, fewest))]
+    for _ in range(2):  # what gathers round a group can show it to be overlap
+        groups = _regrouped(traits, _people_among(groups, traits, calm, fewest))
+    people = [_calmest(group, calm) for group in groups]
     people = _merged(traits, people, fewest, partial(_likeness_needed, seconds), most)
     people = _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT)
     return sorted(_regrouped(traits, people), key=len, reverse=True)
@@ -67,7 +70,7 @@ def _people_among(groups: list[Group], traits: Samples, calm: Flags, fewest: int
     doubtful: list[Group] = []
     for group in sorted(groups, key=lambda group: (calm[group].sum(), len(group)), reverse=True):
         own, others = centre(traits[group]), [centre(traits[one]) for one in people]
-        if calm[group].sum() >= enough or not others:
+        if calm[group].sum() >= max(enough, CALM_SHARE * len(group)) or not others:
             sure = len(group) >= enough and not is_blend(own, others)
         else:
             sure = len(group) >= 1.5 * enough and _nearness(own, others) < LIKE_NOBODY
@@ -76,7 +79,7 @@ def _people_among(groups: list[Group], traits: Samples, calm: Flags, fewest: int
 
 
 def _calmest(group: Group, calm: Flags) -> Group:
-    return group[calm[group]] if calm[group].sum() >= max(LEAST_PRINTS, 0.4 * len(group)) else group
+    return group[calm[group]] if calm[group].sum() >= max(LEAST_PRINTS, CALM_SHARE * len(group)) else group
 
 
 def is_blend(print_: Samples, others: list[Samples]) -> bool:
@@ -129,11 +132,14 @@ def _merged(
 
 
 def _regrouped(prints: Samples, groups: list[Group]) -> list[Group]:
-    """Give every print to the nearest centre, unless it is unlike that person's other prints or near another's."""
-    cosines = prints @ np.stack([centre(prints[group]) for group in groups]).T
+    """Give every print to the nearest centre, unless it is unlike that person, or near one or two others."""
+    centres = np.stack([centre(prints[group]) for group in groups])
+    cosines = prints @ centres.T
     runner_up = np.sort(cosines, axis=1)[:, -2] if len(groups) > 1 else -1
     result = []
     for n, group in enumerate(groups):
         fitting = (cosines[:, n] > 0.75 * np.median(cosines[group, n])) & (cosines[:, n] > runner_up + 0.08)
+        for first, second in combinations(np.delete(centres, n, axis=0), 2):
+            fitting &= cosines[:, n] > prints @ unit(first + second) + 0.08
         result.append(np.flatnonzero(fitting) if fitting.any() else group)
     return result

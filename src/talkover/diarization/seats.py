@@ -26,6 +26,7 @@ APART = 0.15  # the same, from two places
 MOST_COMPARED, MOST_PIECES = 1000, 100
 SMOOTH_FRAMES, NEARBY_FRAMES = 25, 31
 ABSENT, DOUBTFUL, PRESENT = 0.12, 0.24, 0.36  # a seat's share of the spectrum
+INTRUDING = 0.28  # speech with this much of another seat is no solo
 EXPLAINED = (0.5, 0.8)  # the other seats' shares, from where they start to rule a voice out to where they do
 LOG_ODDS, SUREST = 6, 0.98  # so that a seat can overrule the network
 
@@ -82,7 +83,7 @@ def alone_by_seat(shares: Samples, person: int, seemingly_alone: Sequence[Span],
     """Where no other seat is heard, and either the person's is, or they seemed alone wherever they were."""
     others = maximum_filter1d(np.delete(shares, person, axis=1).max(axis=1), NEARBY_FRAMES)
     own = (maximum_filter1d(shares[:, person], NEARBY_FRAMES) > EXPLAINED[0]) | flags_of(seemingly_alone, length)
-    return [span.widened(0, length) for span in runs(own & (others < PRESENT), HOP) if span.length >= RATE // 2]
+    return [span.widened(0, length) for span in runs(own & (others < INTRUDING), HOP) if span.length >= RATE // 2]
 
 
 def with_seats(chances: Samples, shares: Samples) -> Samples:

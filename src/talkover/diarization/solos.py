@@ -27,6 +27,7 @@ CROWDED, ABOVE_CALMEST = 0.3, 0.26
 PLAINLY_CROWDED = 0.65
 CROWDED_FRAME, SMOOTH_FRAMES = 0.38, 31
 SHORTEST, SHORTEST_SOLO = RATE * 3 // 4, RATE // 2
+FEWEST_WINDOWS = 6  # to learn a person from, even if they never seem alone
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,9 @@ class Solos:
 
     def alone(self, rows: NDArray[np.intp]) -> list[Span]:
         """One person's windows, less their most crowded moments. A distant voice always seems more crowded."""
-        spans = self.spans(row for row in rows if self.calm[row])
-        if sum(span.length for span in spans) < sum(span.length for span in self.spans(rows)) / 2:
-            spans = self.spans(rows)
+        chances = np.array([self.crowd[frames_of(self.windows[row])].mean() for row in rows])
+        calmest = np.argsort(np.argsort(chances)) < min(FEWEST_WINDOWS, len(rows) / 2)
+        spans = self.spans(rows[self.calm[rows] | calmest])
         own = self.crowd[flags_of(spans, len(self.crowd) * HOP)]
         return self._calm(spans, max(CROWDED_FRAME, float(np.quantile(own, 0.7)))) or spans
 

@@ -34,14 +34,14 @@ class Lesson:
     mel_weight: float = 0.5
 
 
-def adapt(
-    network: MaskNetwork, cues: Tensor, speech: Sequence[Sequence[Samples]], lesson: Lesson, progress: Progress
-) -> Tensor:
-    """Change `network` in place, and return better cues. `speech` holds each voice alone, from one place or more."""
+def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson: Lesson, progress: Progress) -> Tensor:
+    """Change `network` in place, and return better cues. `speech` holds each voice alone."""
     rng, device = np.random.default_rng(0), cues.device
-    takes = [_Takes(places, network.shape.window) for places in speech]
+    takes = [list(_replayed(samples, network.shape.window)) for samples in speech]
     learnt = nn.Parameter(cues.clone())
-    optimiser = Optimiser([learnt, *network.parameters()])
+    for part in (network.first, network.pitch, network.trunk, network.crowd):
+        part.requires_grad_(False)  # they serve all voices alike, and their time is better spent on more steps
+    optimiser = Optimiser([learnt, *(weight for weight in network.parameters() if weight.requires_grad)])
     for step in tracked(range(lesson.steps), "Learning the voices", progress):
         batch, casts = _practice(rng, takes, 3 if len(takes) > 2 and step % 3 == 0 else 2, lesson)
         batch = batch.to(device)
@@ -52,19 +52,6 @@ def adapt(
     return learnt.detach()
 
 
-class _Takes:
-    """One voice's speech. A little from one place counts for nearly as much as a lot from another."""
-
-    def __init__(self, places: Sequence[Samples], window: int) -> None:
-        self.places = [list(_replayed(samples, window)) for samples in places]
-        weights = np.array([len(samples) for samples in places]) ** 0.25
-        self.chances = weights / weights.sum()
-
-    def draw(self, rng: np.random.Generator) -> Take:
-        takes = self.places[rng.choice(len(self.places), p=self.chances)]
-        return takes[rng.integers(len(takes))]
-
-
 def _replayed(samples: Samples, window: int) -> Iterator[Take]:
     for speed in SPEEDS[: max(ENOUGH_SECONDS * RATE // len(samples), 1)]:
         replayed = resample_poly(samples, 100, speed).astype(np.float32)
@@ -72,14 +59,14 @@ def _replayed(samples: Samples, window: int) -> Iterator[Take]:
             yield Take.of(stft(torch.from_numpy(piece), window).contiguous())
 
 
-def _practice(rng: np.random.Generator, takes: list[_Takes], voices: int, lesson: Lesson) -> tuple[Batch, Tensor]:
+def _practice(rng: np.random.Generator, takes: list[list[Take]], voices: int, lesson: Lesson) -> tuple[Batch, Tensor]:
     """A batch of mixtures, and which voices each holds."""
-    bins = takes[0].places[0][0].spectrum.shape[1]
+    bins = takes[0][0].spectrum.shape[1]
     mixer = Mixer(lesson.batch, voices, FRAMES, bins)
     casts = np.stack([rng.permutation(len(takes))[:voices] for _ in range(lesson.batch)])
     for row, cast in enumerate(casts):
         for slot, voice in enumerate(cast):
-            take = takes[voice].draw(rng)
+            take = takes[voice][rng.integers(len(takes[voice]))]
             gain = random_colour(rng, bins, lesson.colour_db) * 10 ** (rng.uniform(-6, 6) / 20)
             mixer.add(rng, row, slot, take, random_presence(rng, FRAMES, *PRESENCE[slot]), gain)
     return mixer.batch(), torch.from_numpy(casts)

@@ -88,10 +88,10 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
     def learn() -> Arrays:
         speech = [voice.speech(min(MOST_SECONDS, MOST_SECONDS_IN_ALL / len(voices))) for voice in voices]
         lesson = lesson_for([len(samples) / RATE for samples in speech], tuning)
-        cues = adapt(network, _cues(network, speech, device), [[samples] for samples in speech], lesson, progress)
+        cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
-    arrays = fitted("neural", voices, (2, digest_of("separator"), tuning), learn)
+    arrays = fitted("neural", voices, (3, digest_of("separator"), tuning), learn)
     state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
     cues = state.pop("cues")
     network.load_state_dict(state)
@@ -101,8 +101,8 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 def lesson_for(seconds: Sequence[float], tuning: Tuning) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
     typical = float(np.median(seconds))
-    steps = int(np.interp(typical, [2, 10, 60, 240], [0, 70, 75, 190]))
-    rate = float(np.interp(typical, [2, 10, 60], [1e-3, 2.5e-3, 3.5e-3]))
+    steps = int(np.interp(typical, [2, 10, 30, 240], [0, 40, 90, 125]))
+    rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2.2e-3, 4.5e-3, 6e-3]))
     return Lesson(steps if tuning.steps is None else tuning.steps, rate)
 
 
