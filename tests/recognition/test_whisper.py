@@ -1,5 +1,7 @@
 import shutil
 import socket
+from difflib import SequenceMatcher
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,11 +10,13 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from talkover import Settings, TalkoverError
 from talkover.audio import RATE
 from talkover.audio.read import read_audio
+from talkover.evaluation.word_errors import normalizer
 from talkover.progress import silent
 from talkover.recognition import Passage, load_recogniser
 from talkover.recognition.whisper import as_window
 from talkover.recognition.whisper_files import whisper_folder
 from talkover.transcript import joined
+from talkover.voices.samples import read_clips
 
 
 @pytest.fixture
@@ -34,6 +38,23 @@ def test_words_are_timed_and_features_can_stand_in_for_samples(whisper, examples
     assert 2.3 < words[1].end < 3.2
     assert joined(same) == joined(words)
     assert whisper.language == "en"
+
+
+@pytest.mark.parametrize("skipped", [0, 1, 2])
+def test_six_seconds_that_whisper_skips_are_heard_again(whisper, corpora, monkeypatch, skipped):
+    paths = sorted((corpora / "readers" / "bdl").rglob("*.opus"))[2:6]
+    clips = [clip for path in paths for clip in read_clips(path)]
+    tokenizer, generate = whisper._tokenizer("en"), whisper._generate
+    rest = tokenizer.encode("".join(f" {clip.words}" for n, clip in enumerate(clips) if n - skipped not in (0, 1)))
+
+    def skipping(*_, **__):
+        monkeypatch.setattr(whisper, "_generate", generate)
+        return [SimpleNamespace(sequences_ids=[rest], scores=[0], no_speech_prob=0)]
+
+    monkeypatch.setattr(whisper, "_generate", skipping)
+    (words,) = whisper.recognise([Passage(np.concatenate([clip.samples for clip in clips]))])
+    said, heard = (normalizer("english")(text).split() for text in (" ".join(c.words for c in clips), joined(words)))
+    assert SequenceMatcher(None, said, heard).ratio() > 0.85
 
 
 def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeypatch, tmp_path):

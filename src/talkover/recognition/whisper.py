@@ -31,7 +31,8 @@ BATCH = 4
 SEPARATED_BEAM = 5
 LOOPING = 2.4  # text that compresses better than this is one phrase over and over
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own thresholds for a window with nothing in it
-UNHEARD_SECONDS = 2.0  # this much speech after the last word means that Whisper stopped early
+UNHEARD_SECONDS = 2.0  # this much speech without a word is heard again
+WORTH_HEARING = 0.65  # mean confidence; under it, what Whisper skipped was another voice's remains
 LONGEST_WORD_SECONDS = 1.2
 SURELY_ANOTHER_LANGUAGE, TELLING_SECONDS = 0.95, 10
 OPENERS, CLOSERS = "\"'“¿¡([{-", "\"'.。,，!！?？:：;”)]}、"
@@ -133,17 +134,24 @@ class Whisper:
         frames = len(passage.samples) // FEATURE_HOP
         (timed,) = self.model.find_alignment(tokenizer, [tokens], _stacked([encoded]), frames)
         words = _as_words(timed)
-        return words + self._unheard(passage, words[-1].end) if words else []
-
-    def _unheard(self, passage: Passage, after: float) -> list[Word]:
-        """Whisper can stop early, by choice or at its limit of 224 tokens."""
-        frame = round(after * RATE / FEATURE_HOP)
-        rest = passage.samples[frame * FEATURE_HOP :]
-        if not frame or len(rest) < UNHEARD_SECONDS * RATE or len(only_speech(rest)) < UNHEARD_SECONDS * RATE:
+        if not words:
             return []
-        log_mel = None if passage.log_mel is None else passage.log_mel[frame:]
-        (words,) = self._recognise([replace(passage, samples=rest, log_mel=log_mel)])
-        return [replace(word, start=word.start + after, end=word.end + after) for word in words]
+        gaps = zip([0, *(word.end for word in words)], [*(word.start for word in words), np.inf], strict=True)
+        missed = [word for start, end in gaps for word in self._unheard(passage, start, end)]
+        return sorted(words + missed, key=lambda word: word.end) if missed else words
+
+    def _unheard(self, passage: Passage, start: float, end: float) -> list[Word]:
+        """Whisper can skip a sentence, and stop early by choice or at its limit of 224 tokens."""
+        frames = len(passage.samples) // FEATURE_HOP
+        first, last = (round(min(time * RATE / FEATURE_HOP, frames)) for time in (start, end))
+        gap, least = passage.samples[first * FEATURE_HOP : last * FEATURE_HOP], UNHEARD_SECONDS * RATE
+        if last - first == frames or len(gap) < least or len(only_speech(gap)) < least:
+            return []
+        log_mel = None if passage.log_mel is None else passage.log_mel[first:last]
+        (words,) = self._recognise([replace(passage, samples=gap, log_mel=log_mel)])
+        if last < frames and sum(word.confidence or 0 for word in words) < WORTH_HEARING * len(words):
+            return []
+        return [replace(word, start=word.start + start, end=word.end + start) for word in words]
 
 
 def _stacked(encoded: list[Samples]) -> ctranslate2.StorageView:
