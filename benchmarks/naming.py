@@ -10,25 +10,22 @@ from talkover.transcript import Transcript
 
 
 def main(room_trials: Path) -> None:
-    """The store holds 10 s of every speaker in the set, and then of all but those in the recording."""
+    """The store holds 10 s of the people in a recording, of every speaker in the set, and of all but those people."""
     samples = {path.stem: path for path in sorted(room_trials.glob("*/samples/*.flac"))}
-    counts = Counter[str]()
-    with tempfile.TemporaryDirectory() as store:
-        os.environ.update(TALKOVER_VOICES=f"{store}/voices", TALKOVER_FITTED=f"{store}/fitted")
-        for name, path in samples.items():
-            talkover.enroll(name, path)
+    counts = Counter[tuple[str, str]]()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(TALKOVER_FITTED=f"{folder}/fitted")
         for mixture in sorted(room_trials.glob("*/mix.flac")):
             reference = talkover.read_transcript(mixture.with_name("reference.json"))
-            labels = _labels(mixture, reference)
-            counts["speakers"] += len(labels)
-            counts["named rightly"] += sum(name == label for name, label in labels.items())
-            counts["named wrongly"] += sum(name != label and label in samples for name, label in labels.items())
-            for name in labels:
-                talkover.remove_voice(name)
-            counts["strangers given a name"] += sum(label in samples for label in _labels(mixture, reference).values())
-            for name in labels:
-                talkover.enroll(name, samples[name])
-    print(dict(counts))
+            present = set(reference.speakers)
+            for store, names in {"present": present, "all": set(samples), "absent": set(samples) - present}.items():
+                os.environ.update(TALKOVER_VOICES=f"{folder}/{mixture.parent.name}-{store}")
+                for name in names:
+                    talkover.enroll(name, samples[name])
+                for name, label in _labels(mixture, reference).items():
+                    counts[store, "rightly" if name == label else "wrongly" if label in samples else "not at all"] += 1
+    for (store, how), count in sorted(counts.items()):
+        print(f"stored: {store}; named {how}: {count}")
 
 
 def _labels(mixture: Path, reference: Transcript) -> dict[str, str]:

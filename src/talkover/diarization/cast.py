@@ -21,7 +21,8 @@ from talkover.voices.voice import Clip, Voice
 
 MOST_FOUND = 8  # unless the user asks for more
 # A voice that the user expects here is named more readily than one that is merely in the store.
-EXPECTED, STORED = 0.4, 0.64
+EXPECTED = 0.4
+STORE_SIZES, STORED = (4, 16, 100), (0.64, 0.7, 0.75)  # each further voice is one that a stranger may resemble
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
 ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
 STRANGER_SECONDS = 3
@@ -90,9 +91,12 @@ def _matched(people: Sequence[Person], prints: dict[Voice, Samples], least: floa
 
 def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Person, Voice]:
     """The store may be large, so only voices that are like somebody here stay in memory."""
-    prints = ((voice, print_anywhere(voice)) for voice in stored)
-    alike = {voice: own for voice, own in prints if any(person.centre @ own > STORED for person in strangers)}
-    return _matched(strangers, alike, STORED)
+    alike, count = {}, 0
+    for voice in stored:
+        own, count = print_anywhere(voice), count + 1
+        if any(person.centre @ own > min(STORED) for person in strangers):
+            alike[voice] = own
+    return _matched(strangers, alike, float(np.interp(count, STORE_SIZES, STORED)))
 
 
 def _voice(track: Track, person: Person, enrolled: Voice | None, among_strangers: bool) -> Voice:
