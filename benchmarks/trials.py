@@ -58,6 +58,8 @@ def main(
             print(f"{trial.name:26} {rate:6.1%}  speakers {found}/{present}  {cost['seconds']:4.0f} s", flush=True)
             counted_right, seconds = counted_right + (found == present), seconds + cost["seconds"]
             memory = max(memory, cost["peak_mb"])
+    if not scores:
+        sys.exit(f"{trials} holds no trials")
     print(f"{trials.name} {system}: {_pooled(scores, named)}")
     print(f"speaker count right in {counted_right}/{len(scores)}, {seconds:.0f} s, peak {memory:.0f} MB")
 
