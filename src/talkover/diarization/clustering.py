@@ -136,10 +136,12 @@ def _regrouped(prints: Samples, groups: list[Group]) -> list[Group]:
     centres = np.stack([centre(prints[group]) for group in groups])
     cosines = prints @ centres.T
     runner_up = np.sort(cosines, axis=1)[:, -2] if len(groups) > 1 else -1
+    blends = {(a, b): prints @ unit(centres[a] + centres[b]) for a, b in combinations(range(len(groups)), 2)}
     result = []
     for n, group in enumerate(groups):
         fitting = (cosines[:, n] > 0.75 * np.median(cosines[group, n])) & (cosines[:, n] > runner_up + 0.08)
-        for first, second in combinations(np.delete(centres, n, axis=0), 2):
-            fitting &= cosines[:, n] > prints @ unit(first + second) + 0.08
+        for pair, blend in blends.items():
+            if n not in pair:
+                fitting &= cosines[:, n] > blend + 0.08
         result.append(np.flatnonzero(fitting) if fitting.any() else group)
     return result

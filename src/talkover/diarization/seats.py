@@ -15,7 +15,7 @@ from talkover.audio.spans import Span, runs
 from talkover.audio.track import Track
 from talkover.diarization.frames import flags_of
 from talkover.diarization.prints import unit
-from talkover.separation.neural.spectra import HOP, power_of
+from talkover.separation.neural.spectra import HOP, power_of, stft
 
 WINDOW, STRIDE = 2048, 2  # the stride is in the network's frames
 BINS = slice(60, 1000)  # 470 to 7,800 Hz; lower down, a voice's own harmonics leave a ripple
@@ -33,11 +33,7 @@ LOG_ODDS, SUREST = 6, 0.98  # so that a seat can overrule the network
 
 def frame_ripples(samples: Samples) -> Samples:
     """(frames, bins), with a frame every STRIDE * HOP samples. Those of quiet frames are zero."""
-    taper = torch.hann_window(WINDOW).sqrt()
-    spectrum = torch.stft(
-        torch.tensor(samples), WINDOW, STRIDE * HOP, window=taper, pad_mode="constant", return_complex=True
-    )
-    power = power_of(spectrum.mT).numpy()
+    power = power_of(stft(torch.tensor(samples), WINDOW, STRIDE * HOP)).numpy()
     log, levels = np.log(power + 1e-6 * power.mean() + 1e-20), power.mean(axis=1, keepdims=True)
     return (log - uniform_filter1d(log, FINER_THAN_BINS))[:, BINS] * (levels > QUIET * levels.mean())
 

@@ -13,10 +13,10 @@ def _taper(window: int, device: torch.device) -> Tensor:
     return torch.hann_window(window, device=device).sqrt()
 
 
-def stft(samples: Tensor, window: int) -> Tensor:
-    """Frame t is centred on sample t * HOP."""
+def stft(samples: Tensor, window: int, hop: int = HOP) -> Tensor:
+    """Frame t is centred on sample t * hop."""
     taper = _taper(window, samples.device)
-    return torch.stft(samples, window, HOP, window=taper, pad_mode="constant", return_complex=True).mT
+    return torch.stft(samples, window, hop, window=taper, pad_mode="constant", return_complex=True).mT
 
 
 def istft(spectrum: Tensor, length: int) -> Tensor:
