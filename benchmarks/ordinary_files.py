@@ -33,12 +33,12 @@ def main(trial: Path, *, model: str = talkover.Settings.model, adapt: bool = Tru
     voices = {path.stem: path for path in trial.glob("voices/*")}
     with tempfile.TemporaryDirectory() as folder:
         for name, (codec, options) in VARIANTS.items():
-            _save(path := Path(folder, name), samples / np.abs(samples).max(), codec, **options)
+            save(path := Path(folder, name), samples / np.abs(samples).max(), codec, **options)
             transcript = talkover.transcribe(path, voices, model=model, adapt=adapt, stored_voices=False)
             print(f"| {name} | {100 * (talkover.score(trial / 'reference.json', transcript).cpwer.rate or 0):.1f} |")
 
 
-def _save(
+def save(
     path: Path,
     samples: Samples,
     codec: str,

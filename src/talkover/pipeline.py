@@ -33,7 +33,8 @@ def separate(audio: Audio, voices: Voices = (), *, progress: Progress = silent, 
     chosen = checked(Settings(**settings))
     if chosen.method in DECODERS:
         raise TalkoverError(f"--method {chosen.method} recognises a mixture without separating it; use transcribe")
-    return _separate(Recording.open(audio, chosen.accept_cut_off), gather_voices(voices), chosen, progress)
+    recording = Recording.open(audio, chosen.accept_cut_off, progress)
+    return _separate(recording, gather_voices(voices), chosen, progress)
 
 
 def transcribe_with_voices(
@@ -41,7 +42,7 @@ def transcribe_with_voices(
 ) -> tuple[Transcript, Recording, Separation | None]:
     """The transcript, and the audio behind it. Methods that separate nothing give no separation."""
     checked(settings)
-    recording, expected = Recording.open(audio, settings.accept_cut_off), gather_voices(voices)
+    recording, expected = Recording.open(audio, settings.accept_cut_off, progress), gather_voices(voices)
     if settings.method in DECODERS:
         return _decode(recording, expected, settings, progress), recording, None
     recogniser = load_recogniser(settings, progress)

@@ -12,10 +12,12 @@ import numpy as np
 
 from talkover.audio import RATE, Samples
 from talkover.audio.channels import downmix_weights
+from talkover.audio.clipping import restore_peaks
 from talkover.audio.decode import MAX_CHANNELS, decode_blocks, decode_file
 from talkover.audio.level import frame_powers, gain_for
 from talkover.audio.track import Track
 from talkover.errors import TalkoverError
+from talkover.progress import Progress, silent
 
 # A file, an open binary file, or float samples at 16 kHz shaped (samples,) or (channels, samples).
 Audio: TypeAlias = str | os.PathLike[str] | BinaryIO | np.ndarray
@@ -37,15 +39,15 @@ class Recording:
         return self.length / RATE
 
     @classmethod
-    def open(cls, audio: Audio, accept_cut_off: bool = False) -> "Recording":
+    def open(cls, audio: Audio, accept_cut_off: bool = False, progress: Progress = silent) -> "Recording":
         if isinstance(audio, np.ndarray):
-            return cls.of_blocks("audio", [_checked(audio)])
+            return cls.of_blocks("audio", [_checked(audio)], progress)
         if isinstance(audio, str | os.PathLike):
-            return cls.of_blocks(Path(audio).stem, decode_blocks(Path(audio), accept_cut_off))
-        return cls.of_blocks("audio", _spooled(audio, accept_cut_off))
+            return cls.of_blocks(Path(audio).stem, decode_blocks(Path(audio), accept_cut_off), progress)
+        return cls.of_blocks("audio", _spooled(audio, accept_cut_off), progress)
 
     @classmethod
-    def of_blocks(cls, name: str, blocks: Iterable[Samples]) -> "Recording":
+    def of_blocks(cls, name: str, blocks: Iterable[Samples], progress: Progress = silent) -> "Recording":
         channels: list[Track] = []
         sums, products = np.zeros(1), np.zeros((1, 1))
         for block in blocks:
@@ -54,6 +56,8 @@ class Recording:
                 channel.write(channel.length, samples)
             exact = block.astype(np.float64)
             sums, products = sums + exact.sum(axis=1), products + exact @ exact.T
+        for channel in channels:
+            restore_peaks(channel, progress)
         offsets = sums / channels[0].length
         weights = downmix_weights(products / channels[0].length - np.outer(offsets, offsets))
         spans, mono = channels[0].spans(), Track()
