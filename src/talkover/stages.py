@@ -46,7 +46,7 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
     claimed = decided(chances)
     tracks = split(Scene(track, claimed, separator), progress, "Checking turns")
     prints = np.stack([print_of_voice(voice) for voice in cast.voices])
-    return decided(without_ghosts(claimed, tracks, track, prints))
+    return decided(without_ghosts(chances, claimed, tracks, track, prints))
 
 
 def take_apart(cast: Cast, turns: Turns, separator: Separator | None, progress: Progress) -> list[Stream]:

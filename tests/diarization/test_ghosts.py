@@ -22,5 +22,5 @@ def test_a_turn_stays_only_if_it_sounds_like_its_voice(examples, speaker, gain, 
     prints = np.stack([print_of_speech(samples[LENGTH:]) for samples in speech.values()])
     tracks = [speech["host"][:LENGTH], gain * speech[speaker][:LENGTH]]
     turns = Turns(([Span(0, LENGTH)], [Span(0, LENGTH)]), np.ones((LENGTH // HOP, 2), np.float32))
-    chances = without_ghosts(turns, list(map(Track.of, tracks)), Track.of(sum(tracks)), prints)
+    chances = without_ghosts(turns.chances, turns, list(map(Track.of, tracks)), Track.of(sum(tracks)), prints)
     assert chances.mean(axis=0).tolist() == [1, kept]

@@ -17,10 +17,9 @@ SECONDS, NEEDED = (1.5, 4.0), (0.3, 0.14)  # a short turn has a rough print, so 
 PLAIN_LEAD = 0.25
 
 
-def without_ghosts(turns: Turns, tracks: Sequence[Track], mixture: Track, prints: Samples) -> Samples:
-    """The chances of `turns`, with none left where a voice's separated track is faint and sounds like another voice."""
-    assert turns.chances is not None
-    chances = turns.chances.copy()
+def without_ghosts(chances: Samples, turns: Turns, tracks: Sequence[Track], mixture: Track, prints: Samples) -> Samples:
+    """`chances`, with none left in a turn whose separated track is faint and sounds like another voice."""
+    chances = chances.copy()
     for voice, (spans, track) in enumerate(zip(turns.spans, tracks, strict=True)):
         pieces = [piece for span in spans for piece in _evenly(span)]
         leads = np.array([_lead(track.read(piece), prints, voice) for piece in pieces])

@@ -196,15 +196,20 @@ class MaskNetwork(nn.Module):
             heard = block(heard)
         return heard, strengths
 
-    def forward(self, power: Tensor, cues: Tensor) -> Estimate:
-        """`power` is (batch, frames, bins) and `cues` is (batch, voices, cue)."""
-        voices, features = cues.shape[1], self.features(power)
-        heard, strengths = self.hear(features)
+    def follow(self, heard: Tensor, cues: Tensor) -> Tensor:
+        """What each voice's branch makes of the trunk's output: (batch, voices, frames, width)."""
+        voices = cues.shape[1]
         x = heard.repeat_interleave(voices, 0)
         steers = self.steer(cues.flatten(0, 1)).chunk(len(self.branch), -1)
         for n, (block, steer) in enumerate(zip(self.branch, steers, strict=True)):
             x = block(self.exchanges[n // 2](x, voices) if n % 2 else x, steer)
-        x = normed(x).unflatten(0, (-1, voices))
+        return normed(x).unflatten(0, (-1, voices))
+
+    def forward(self, power: Tensor, cues: Tensor) -> Estimate:
+        """`power` is (batch, frames, bins) and `cues` is (batch, voices, cue)."""
+        features = self.features(power)
+        heard, strengths = self.hear(features)
+        x = self.follow(heard, cues)
         logits = self.refiner(features, self.mask(x) + self.pitch.harmonics(x, strengths))
         odds = logits.clamp(-20, 20).float().exp()
         masks = odds * (0.1 + odds.sum(1, keepdim=True)).reciprocal()

@@ -55,12 +55,16 @@ class NeuralSeparator:
     def activity(self, mixture: Samples) -> Samples:
         """The chance that each voice speaks in each frame: (frames, voices)."""
 
+        def speaking(heard: Tensor, cues: Tensor) -> Tensor:
+            return self.network.activity(self.network.follow(heard, cues))[..., 0].float().sigmoid()
+
         def chances(power: Tensor) -> list[Tensor]:
             with half_precision(power.device):
-                found = self.network(power, self.cues.expand(len(power), -1, -1)).activity.sigmoid()
+                heard, _ = self.network.hear(self.network.features(power))
+                found = speaking(heard, self.cues.expand(len(power), -1, -1))
                 if len(self.cues) > MOST_AT_ONCE:
                     likeliest = found.mean(-1).topk(MOST_AT_ONCE).indices
-                    again = self.network(power, self.cues[likeliest]).activity.sigmoid()
+                    again = speaking(heard, self.cues[likeliest])
                     found = torch.zeros_like(found).scatter(1, likeliest[..., None].expand_as(again), again)
             return [found.mT]
 
