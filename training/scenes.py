@@ -9,7 +9,7 @@ from torch import Tensor
 
 from talkover.audio import RATE, Samples
 from talkover.audio.rooms import simulated_room
-from talkover.separation.neural.mixtures import Batch, Mixer, Take, random_colour, random_presence
+from talkover.separation.neural.mixtures import Batch, Mixer, Take, random_colour, random_levels, random_presence
 from talkover.separation.neural.spectra import power_of, stft
 from training.channel import random_band, replayed, through_codec
 from training.pool import Speaker
@@ -120,11 +120,11 @@ class Scenes:
                 noise_power = power_of(noise.spectrum[:CUE_FRAMES]) * gain.square()
             stranger = rng.random() < (0.5 if voices == 1 else 0.04)
             whole, absent = (0.45, 0.3) if voices == 3 else (0.76, 0.08)
+            levels = random_levels(rng, voices + stranger)
             for slot, voice in enumerate(self._cast(voices + stranger)):
                 colour = band * random_colour(rng, self.bins, 2)
-                level = 10 ** (rng.uniform(-6, 6) / 20)
                 when = random_presence(rng, FRAMES, whole, absent)
-                mixer.add(rng, row, slot if slot < voices else None, voice.take, when, colour * level)
+                mixer.add(rng, row, slot if slot < voices else None, voice.take, when, colour * levels[slot])
                 if slot < voices:
                     cues.append(self._cue(voice, colour, noise_power))
         return mixer.batch(), torch.stack(cues).unflatten(0, (size, voices))

@@ -11,7 +11,8 @@ from talkover.separation.neural.network import Estimate
 from talkover.separation.neural.spectra import mel_filters
 
 MEL_WEIGHT = 0.5
-MEL_FLOOR = 1e-3  # of the mixture's mean power
+MEL_FLOOR = 2e-3  # of the voice's own mean power, so that a quiet voice counts as much as a loud one
+ABSENT = 0.02  # of the mixture's mean power
 SOLVED = 3e-3  # easy mixtures stop pulling once their error is under this
 
 
@@ -28,9 +29,10 @@ def mask_error(masks: Tensor, batch: Batch) -> Tensor:
 
 def mel_error(masks: Tensor, batch: Batch) -> Tensor:
     """For each mixture, how far the voices are from clean in the log-mel spectrum that Whisper reads."""
-    filters, floor = _filters(masks.shape[-1], masks.device), MEL_FLOOR * batch.power.mean((1, 2)).view(-1, 1, 1, 1)
+    whole, own = batch.power.mean((1, 2)).view(-1, 1, 1, 1), batch.voice_power.mean((2, 3), keepdim=True)
+    filters, floor = _filters(masks.shape[-1], masks.device), MEL_FLOOR * own.where(own > ABSENT * whole, whole / 2)
     kept, clean = (masks.square() * batch.power[:, None]) @ filters, batch.voice_power @ filters
-    return ((kept + floor) / (clean + floor)).log().abs().mean((1, 2, 3)).square() / 8
+    return ((kept + floor) / (clean + floor)).log().abs().mean((2, 3)).square().mean(1) / 8
 
 
 def mixture_losses(estimate: Estimate, batch: Batch, mel_weight: float = MEL_WEIGHT) -> Tensor:

@@ -11,6 +11,7 @@ from torch import Tensor
 from talkover.separation.neural.spectra import power_of
 
 SPEAKING_DB = -24  # under the voice's mean power
+WIDEST_DB = 13  # between two voices
 PAUSE_FRAMES = 9  # a shorter pause counts as speech
 
 
@@ -46,6 +47,12 @@ def random_colour(rng: np.random.Generator, bins: int, spread_db: float) -> Tens
     place = np.sqrt(np.linspace(0, 1, bins))
     curve = np.interp(place, np.linspace(0, 1, 9), rng.normal(0, spread_db, 9))
     return torch.from_numpy((10 ** ((curve - curve[: bins // 8].mean()) / 20)).astype(np.float32))
+
+
+def random_levels(rng: np.random.Generator, voices: int) -> list[float]:
+    """A gain for each voice. Every lead of the first over the second is as likely as any other."""
+    half_lead, *others = rng.uniform(-WIDEST_DB / 2, WIDEST_DB / 2, max(voices - 1, 1))
+    return [10 ** (db / 20) for db in (half_lead, -half_lead, *others)[:voices]]
 
 
 def random_presence(rng: np.random.Generator, frames: int, whole: float, absent: float) -> slice:

@@ -13,7 +13,7 @@ from talkover.entries import Arrays
 from talkover.progress import Progress
 from talkover.separation.limits import check_limits
 from talkover.separation.neural.adaptation import Lesson, adapt
-from talkover.separation.neural.chunks import in_chunks
+from talkover.separation.neural.chunks import CHUNK, STEP, in_chunks
 from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import half_precision
 from talkover.separation.neural.spectra import istft, power_of, stft
@@ -24,6 +24,7 @@ from talkover.weights import digest_of, with_weights
 
 CUE_SECONDS = 60
 MOST_SECONDS, MOST_SECONDS_IN_ALL = 300, 900
+FOUND_COLOUR_DB, ENROLLED_COLOUR_DB = 1.0, 2.0  # an enrolled voice will be heard on other microphones
 MOST_AT_ONCE = 3  # voices that the network was trained to hold together
 
 
@@ -55,20 +56,26 @@ class NeuralSeparator:
     def activity(self, mixture: Samples) -> Samples:
         """The chance that each voice speaks in each frame: (frames, voices)."""
 
-        def speaking(heard: Tensor, cues: Tensor) -> Tensor:
-            return self.network.activity(self.network.follow(heard, cues))[..., 0].float().sigmoid()
-
         def chances(power: Tensor) -> list[Tensor]:
             with half_precision(power.device):
                 heard, _ = self.network.hear(self.network.features(power))
-                found = speaking(heard, self.cues.expand(len(power), -1, -1))
-                if len(self.cues) > MOST_AT_ONCE:
-                    likeliest = found.mean(-1).topk(MOST_AT_ONCE).indices
-                    again = speaking(heard, self.cues[likeliest])
-                    found = torch.zeros_like(found).scatter(1, likeliest[..., None].expand_as(again), again)
-            return [found.mT]
+                chosen = self._likeliest(heard)
+                found = self._speaking(heard, self.cues[chosen])
+            everyone = found.new_zeros(len(power), len(self.cues), power.shape[1])
+            return [everyone.scatter(1, chosen[..., None].expand_as(found), found).mT]
 
         return in_chunks(chances, power_of(self._spectrum(mixture)))[0].cpu().numpy()
+
+    def _speaking(self, heard: Tensor, cues: Tensor) -> Tensor:
+        return self.network.activity(self.network.follow(heard, cues))[..., 0].float().sigmoid()
+
+    def _likeliest(self, heard: Tensor) -> Tensor:
+        """The voices worth following in each of some half-overlapping chunks: (chunks, voices)."""
+        if len(self.cues) <= MOST_AT_ONCE:
+            return torch.arange(len(self.cues), device=heard.device).expand(len(heard), -1)
+        once_over = torch.cat([heard[0, :STEP], heard[:, STEP:].flatten(0, 1)])
+        found = self._speaking(once_over[None], self.cues[None])[0]
+        return found.unfold(1, CHUNK, STEP).mean(-1).T.topk(MOST_AT_ONCE).indices
 
     def _spectrum(self, samples: Samples) -> Tensor:
         return stft(torch.tensor(samples, device=self.cues.device), self.network.shape.window)
@@ -91,23 +98,25 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 
     def learn() -> Arrays:
         speech = [voice.speech(min(MOST_SECONDS, MOST_SECONDS_IN_ALL / len(voices))) for voice in voices]
-        lesson = lesson_for([len(samples) / RATE for samples in speech], tuning)
+        lesson = lesson_for([len(samples) / RATE for samples in speech], all(voice.found for voice in voices), tuning)
         cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
-    arrays = fitted("neural", voices, (3, digest_of("separator"), tuning), learn)
+    arrays = fitted("neural", voices, (4, digest_of("separator"), tuning), learn)
     state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
     cues = state.pop("cues")
     network.load_state_dict(state)
     return NeuralSeparator(network, cues)
 
 
-def lesson_for(seconds: Sequence[float], tuning: Tuning) -> Lesson:
+def lesson_for(seconds: Sequence[float], found: bool, tuning: Tuning) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
     typical = float(np.median(seconds))
-    steps = int(np.interp(typical, [2, 10, 30, 240], [0, 40, 90, 125]))
-    rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2.2e-3, 4.5e-3, 6e-3]))
-    return Lesson(steps if tuning.steps is None else tuning.steps, rate)
+    steps = int(np.interp(typical, [2, 10, 30, 240], [0, 40, 90, 120]))
+    rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2e-3, 3e-3, 3.5e-3]))
+    return Lesson(
+        steps if tuning.steps is None else tuning.steps, rate, FOUND_COLOUR_DB if found else ENROLLED_COLOUR_DB
+    )
 
 
 @torch.no_grad()
