@@ -10,6 +10,7 @@ TABLES = {
     "naming": "benchmarks.naming:main",
     "raj": "benchmarks.raj.commands:app",
     "serving": "benchmarks.serving.commands:app",
+    "sizes": "benchmarks.sizes:main",
     "takiguchi": "benchmarks.takiguchi.tables:main",
     "trials": "benchmarks.trials:main",
 }

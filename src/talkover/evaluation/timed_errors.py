@@ -39,15 +39,17 @@ def count_timed_errors(said: Sequence[TimedWord], heard: Sequence[TimedWord]) ->
     """Edit distance in which two words can be paired only if they lie within the collar of each other."""
     error = len(said) + 1  # a cost is errors * this + substitutions, so one number carries both
     texts, middles = np.array([word.text for word in heard], str), np.array([word.middle for word in heard])
-    ramp = np.arange(len(heard) + 1) * error
-    costs = ramp
+    latest, earliest = np.maximum.accumulate(middles), np.minimum.accumulate(middles[::-1])[::-1]
+    # The most that pairs save over deleting and inserting everything, by how many heard words they may use.
+    savings, reach = np.zeros(len(heard) + 1, np.int64), 0
     for word in said:
-        near = (middles + COLLAR_SECONDS > word.start) & (middles - COLLAR_SECONDS < word.end)
-        paired = costs[:-1] + np.where(near, (texts != word.text) * (error + 1), 3 * error)
-        costs = costs + error
-        costs[1:] = np.minimum(costs[1:], paired)
-        costs = np.minimum.accumulate(costs - ramp) + ramp
-    errors, substitutions = divmod(int(costs[-1]), error)
+        opens, closes = word.start - COLLAR_SECONDS, word.end + COLLAR_SECONDS
+        first, last = int(latest.searchsorted(opens, "right")), max(int(earliest.searchsorted(closes)), reach)
+        savings[reach : last + 1], reach = savings[reach], last
+        near = (opens < middles[first:last]) & (middles[first:last] < closes)
+        paired = savings[first:last] + near * (2 * error - (texts[first:last] != word.text) * (error + 1))
+        savings[first + 1 : last + 1] = np.maximum.accumulate(np.maximum(savings[first + 1 : last + 1], paired))
+    errors, substitutions = divmod((len(said) + len(heard)) * error - int(savings[reach]), error)
     deletions = (errors - substitutions + len(said) - len(heard)) // 2
     return WordErrors(len(said), substitutions, deletions, errors - substitutions - deletions)
 
