@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 from scipy.io import wavfile
 
 import talkover
-from benchmarks.serving.example import INTERVIEW, TALKOVER
+from benchmarks.serving.example import INTERVIEW, SAMPLES, TALKOVER
 from talkover import Segment, Transcript, Word
 from talkover.audio import RATE
 from talkover.audio.read import read_audio
@@ -65,7 +66,8 @@ def _with_channels(folder: Path, channels: int) -> list[object]:
 def _with_phrases(folder: Path, phrases: int) -> list[object]:
     lines = islice(map(" ".join, product(WORDS.split(), repeat=3)), 0, 8000, 8000 // phrases)
     write_text(folder / "phrases.txt", "\n".join(lines))
-    return ["transcribe", INTERVIEW, "--model=sphinx", "--no-adapt", "--grammar", folder / "phrases.txt"]
+    voices = [f"--voice={name}={path}" for name, path in SAMPLES.items()]
+    return ["transcribe", INTERVIEW, *voices, "--method=compose", "--grammar", folder / "phrases.txt"]
 
 
 JOBS: dict[str, tuple[Callable[[Path, int], list[object]], int]] = {
@@ -89,7 +91,8 @@ def main(*only: str) -> None:
 def _cost(prepare: Callable[[Path, int], list[object]], size: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(TALKOVER_VOICES=f"{folder}/voices", TALKOVER_FITTED=f"{folder}/fitted")
-        arguments = prepare(Path(folder), size)
+        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
+            arguments = pool.submit(prepare, Path(folder), size).result()
         process = subprocess.Popen([*TALKOVER, *map(str, arguments)], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -77,7 +77,6 @@ def train(
     device: str = "cuda" if torch.cuda.is_available() else "cpu",
 ) -> None:
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
     on = torch.device(device)
     clips = lessons(read_pool(pool), wheel, pool / "encoder-lessons.safetensors", on)
     voice, held_out = clips["voice"], clips["held_out"]
@@ -116,4 +115,5 @@ def train(
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)
     cyclopts.run(train)

@@ -44,7 +44,6 @@ class Recipe:
 
 def train(pool: Path, folder: Path, recipe: Annotated[Recipe, cyclopts.Parameter(name="*")] = Recipe()) -> None:
     torch.manual_seed(recipe.seed)
-    torch.set_flush_denormal(True)
     device, speech = torch.device(recipe.device), read_pool(pool)
     network = NETWORKS[recipe.network](recipe.shape).to(device)
     if recipe.start_from:
@@ -79,4 +78,5 @@ def train(pool: Path, folder: Path, recipe: Annotated[Recipe, cyclopts.Parameter
 
 
 if __name__ == "__main__":
+    torch.set_flush_denormal(True)
     cyclopts.run(train)

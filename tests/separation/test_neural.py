@@ -7,13 +7,15 @@ from hypothesis import strategies as st
 from talkover import Settings
 from talkover.audio import RATE
 from talkover.audio.level import at_standard_level
-from talkover.audio.read import read_audio
+from talkover.audio.read import audio_files, read_audio
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.diarization.turns import Turns
 from talkover.evaluation.sdr import si_sdr
 from talkover.progress import silent
 from talkover.separation.neural.chunks import in_chunks
+from talkover.separation.neural.loss import mel_error
+from talkover.separation.neural.mixtures import Batch
 from talkover.separation.neural.network import Convolution
 from talkover.separation.neural.optimiser import orthogonalised
 from talkover.separation.neural.separator import fit
@@ -78,6 +80,25 @@ def test_the_shipped_network_separates_real_voices_and_adapting_helps_once(corpo
     stages.clear()
     assert ratio(tune=["steps=25"]) == adapted
     assert not stages
+
+
+def test_among_many_voices_each_is_found_in_its_own_turn(corpora):
+    readers = sorted(path for path in (corpora / "readers").iterdir() if path.is_dir())[:4]
+    speech = [at_standard_level(np.concatenate(list(map(read_audio, audio_files(one)[:8])))) for one in readers]
+    voices = [Voice(str(n), (Clip(samples[6 * RATE :]),)) for n, samples in enumerate(speech)]
+    turns = np.concatenate([samples[: 6 * RATE] for samples in speech])
+    chances = fit(voices, Settings(adapt=False), silent).activity(turns)
+    assert [part.mean(axis=0).argmax() for part in np.array_split(chances, 4)] == [0, 1, 2, 3]
+
+
+def test_losing_a_quiet_voice_costs_as_much_as_losing_a_loud_one():
+    voice_power = torch.zeros(1, 2, 20, 385)
+    voice_power[0, 0, :10], voice_power[0, 1, 10:] = 1, 0.1
+    ideal = (voice_power > 0).float()
+    batch = Batch(voice_power.sum(1), ideal, voice_power, None, None)
+    loud, quiet = (mel_error(ideal * kept[:, None, None], batch) for kept in 1 - torch.eye(2))
+    assert mel_error(ideal, batch) == 0 < loud
+    torch.testing.assert_close(quiet, loud)
 
 
 def test_the_weights_stay_within_ten_megabytes():

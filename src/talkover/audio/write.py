@@ -13,7 +13,9 @@ FULL_SCALE = 2**23
 
 def quantised(samples: Samples) -> Samples:
     """The samples as a FLAC file will give them back."""
-    return np.clip(np.rint(samples * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1) / np.float32(FULL_SCALE)
+    steps = samples * FULL_SCALE  # changed in place from here, since a sample can last hours
+    np.rint(steps, out=steps).clip(-FULL_SCALE, FULL_SCALE - 1, out=steps)
+    return np.divide(steps, FULL_SCALE, out=steps)
 
 
 def write_flac(file: BinaryIO, blocks: Iterable[Samples]) -> None:

@@ -141,7 +141,7 @@ def _write(path: Path, voice: Voice) -> dict[str, Any]:
     with replacing(path, private=True) as file, zipfile.ZipFile(file, "w") as archive:
         for number, clip in enumerate(voice.clips):
             name, flac = f"clips/{number:05}.flac", io.BytesIO()
-            write_flac(flac, [clip.samples])
+            write_flac(flac, clip.blocks())
             archive.writestr(name, flac.getvalue())
             entries.append(
                 {"file": name, "seconds": len(clip.samples) / RATE, "words": clip.words, "digest": clip.digest}

@@ -2,7 +2,6 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,6 +25,9 @@ class Clip:
     def digest(self) -> str:
         return hashlib.sha256((self.samples + np.float32(0)).tobytes()).hexdigest()  # adding 0 turns -0 into 0
 
+    def blocks(self) -> list[Samples]:
+        return np.array_split(self.samples, -(-len(self.samples) // BLOCK))
+
 
 @dataclass(frozen=True, eq=False)
 class Voice:
@@ -44,7 +46,7 @@ class Voice:
 
     def speech(self, most_seconds: float) -> Samples:
         """The voice at the standard level, without long pauses, drawn evenly from all of its audio."""
-        blocks = list(self._blocks())
+        blocks = [block for clip in self.clips for block in clip.blocks()]
         order = np.argsort(np.arange(len(blocks)) * 0.618034 % 1)
         kept: dict[int, Samples] = {}
         for n in order:
@@ -53,10 +55,6 @@ class Voice:
             levelled = at_standard_level(blocks[n])
             kept[n] = levelled if self.found else only_speech(levelled)
         return np.concatenate([kept[n] for n in sorted(kept)])[: round(most_seconds * RATE)]
-
-    def _blocks(self) -> Iterator[Samples]:
-        for clip in self.clips:
-            yield from np.array_split(clip.samples, -(-len(clip.samples) // BLOCK))
 
 
 def checked_name(name: str) -> str:
