@@ -101,7 +101,7 @@ def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Pe
 
 def _voice(track: Track, person: Person, enrolled: Voice | None, among_strangers: bool) -> Voice:
     if enrolled is None:
-        return Voice(NAMELESS, _clips(track, person.alone), found=True)
+        return Voice(NAMELESS, _clips(track, person.alone), found=True, seated=person.share is not None)
     unlike = person.centre @ print_of_voice(enrolled) < SAME_SETTING
     if among_strangers or (unlike and _seconds(person.alone) > ENOUGH_SOLO_SECONDS):
         return Voice(enrolled.name, enrolled.clips + _clips(track, person.alone))

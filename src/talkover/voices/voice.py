@@ -34,6 +34,7 @@ class Voice:
     name: str
     clips: tuple[Clip, ...] = field(repr=False)
     found: bool = False  # learnt from the recording at hand, so nothing fitted to it is kept
+    seated: bool = False  # and told from the others there by its place in the room
 
     @property
     def seconds(self) -> float:

@@ -31,12 +31,13 @@ class Lesson:
     steps: int
     rate: float
     colour_db: float
+    speeds: tuple[int, ...] = SPEEDS
 
 
 def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson: Lesson, progress: Progress) -> Tensor:
     """Change `network` in place, and return better cues. `speech` holds each voice alone."""
     rng, device = np.random.default_rng(0), cues.device
-    takes = [list(_replayed(samples, network.shape.window)) for samples in speech]
+    takes = [list(_replayed(samples, network.shape.window, lesson.speeds)) for samples in speech]
     learnt = nn.Parameter(cues.clone())
     optimiser = Optimiser([learnt, *network.parameters()])
     for step in tracked(range(lesson.steps), "Learning the voices", progress):
@@ -49,12 +50,13 @@ def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson:
     return learnt.detach()
 
 
-def _replayed(samples: Samples, window: int) -> Iterator[Take]:
+def _replayed(samples: Samples, window: int, speeds: Sequence[int]) -> Iterator[Take]:
     """At several speeds, since nobody keeps one pitch from day to day."""
-    copies = min(max(ENOUGH_SECONDS * RATE // len(samples), 1), len(SPEEDS))
+    copies = min(max(ENOUGH_SECONDS * RATE // len(samples), 1), len(speeds))
+    speeds = speeds[: max(copies, FEWEST_SPEEDS)]
     for n, piece in enumerate(np.array_split(samples, max(len(samples) // (TAKE_SECONDS * RATE), 1))):
         for copy in range(copies):
-            replayed = resample_poly(piece, 100, SPEEDS[(n + copy) % max(copies, FEWEST_SPEEDS)]).astype(np.float32)
+            replayed = resample_poly(piece, 100, speeds[(n + copy) % len(speeds)]).astype(np.float32)
             yield Take.of(stft(torch.from_numpy(replayed), window).contiguous())
 
 

@@ -98,7 +98,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 
     def learn() -> Arrays:
         speech = [voice.speech(min(MOST_SECONDS, MOST_SECONDS_IN_ALL / len(voices))) for voice in voices]
-        lesson = lesson_for([len(samples) / RATE for samples in speech], all(voice.found for voice in voices), tuning)
+        lesson = lesson_for([len(samples) / RATE for samples in speech], voices, tuning)
         cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
@@ -109,14 +109,14 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
     return NeuralSeparator(network, cues)
 
 
-def lesson_for(seconds: Sequence[float], found: bool, tuning: Tuning) -> Lesson:
+def lesson_for(seconds: Sequence[float], voices: Sequence[Voice], tuning: Tuning) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
     typical = float(np.median(seconds))
-    steps = int(np.interp(typical, [2, 10, 30, 240], [0, 40, 90, 120]))
+    steps = int(np.interp(typical, [2, 10, 30, 240], [0, 40, 90, 120])) if tuning.steps is None else tuning.steps
     rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2e-3, 3e-3, 3.5e-3]))
-    return Lesson(
-        steps if tuning.steps is None else tuning.steps, rate, FOUND_COLOUR_DB if found else ENROLLED_COLOUR_DB
-    )
+    if all(voice.seated for voice in voices):  # another speed or colour would blur the ripple of each seat
+        return Lesson(steps, rate, colour_db=0, speeds=(100,))
+    return Lesson(steps, rate, FOUND_COLOUR_DB if all(voice.found for voice in voices) else ENROLLED_COLOUR_DB)
 
 
 @torch.no_grad()
