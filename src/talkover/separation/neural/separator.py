@@ -102,7 +102,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
         cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
-    arrays = fitted("neural", voices, (4, digest_of("separator"), tuning), learn)
+    arrays = fitted("neural", voices, (5, digest_of("separator"), tuning), learn)
     state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
     cues = state.pop("cues")
     network.load_state_dict(state)
@@ -112,7 +112,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 def lesson_for(seconds: Sequence[float], voices: Sequence[Voice], tuning: Tuning) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
     typical = float(np.median(seconds))
-    steps = int(np.interp(typical, [2, 10, 30, 240], [0, 40, 90, 120])) if tuning.steps is None else tuning.steps
+    steps = int(np.interp(typical, [2, 10, 30, 170], [0, 40, 90, 110])) if tuning.steps is None else tuning.steps
     rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2e-3, 3e-3, 3.5e-3]))
     if all(voice.seated for voice in voices):  # another speed or colour would blur the ripple of each seat
         return Lesson(steps, rate, colour_db=0, speeds=(100,))
