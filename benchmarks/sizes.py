@@ -1,8 +1,6 @@
 """Processor time and memory at a usual size and at ten times that size."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -14,7 +12,8 @@ import numpy as np
 from scipy.io import wavfile
 
 import talkover
-from benchmarks.serving.example import INTERVIEW, SAMPLES, TALKOVER
+from benchmarks.cost import cost_of
+from benchmarks.serving.example import INTERVIEW, TALKOVER, VOICES
 from talkover import Segment, Transcript, Word
 from talkover.audio import RATE
 from talkover.audio.read import read_audio
@@ -66,8 +65,7 @@ def _with_channels(folder: Path, channels: int) -> list[object]:
 def _with_phrases(folder: Path, phrases: int) -> list[object]:
     lines = islice(map(" ".join, product(WORDS.split(), repeat=3)), 0, 8000, 8000 // phrases)
     write_text(folder / "phrases.txt", "\n".join(lines))
-    voices = [f"--voice={name}={path}" for name, path in SAMPLES.items()]
-    return ["transcribe", INTERVIEW, *voices, "--method=compose", "--grammar", folder / "phrases.txt"]
+    return ["transcribe", INTERVIEW, *VOICES, "--method=compose", "--grammar", folder / "phrases.txt"]
 
 
 JOBS: dict[str, tuple[Callable[[Path, int], list[object]], int]] = {
@@ -93,8 +91,5 @@ def _cost(prepare: Callable[[Path, int], list[object]], size: int) -> str:
         os.environ.update(TALKOVER_VOICES=f"{folder}/voices", TALKOVER_FITTED=f"{folder}/fitted")
         with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
             arguments = pool.submit(prepare, Path(folder), size).result()
-        process = subprocess.Popen([*TALKOVER, *map(str, arguments)], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"talkover {arguments[0]} failed")
-    return f"{usage.ru_utime + usage.ru_stime:.0f} s, {usage.ru_maxrss / 1024:.0f} MB"
+        cost = cost_of([*TALKOVER, *arguments], f"talkover {arguments[0]} failed")
+    return f"{cost['cpu_seconds']:.0f} s, {cost['peak_mb']:.0f} MB"

@@ -2,14 +2,13 @@
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+from benchmarks.cost import cost_of
 from talkover import read_transcript, score
 from talkover.evaluation.diarization_errors import DiarizationErrors
 from talkover.evaluation.score import Score
@@ -90,17 +89,8 @@ def _run(trial: Path, out: Path, system: System, options: list[str], fitted: Pat
             command = ["benchmarks.systems", system, str(trial), str(out / "mix.json")]
         with tempfile.TemporaryDirectory() as store:
             empty = {"TALKOVER_VOICES": f"{store}/voices", "TALKOVER_FITTED": str(fitted or f"{store}/fitted")}
-            began = time.monotonic()
-            process = subprocess.Popen(
-                [sys.executable, "-m", *command, *options], env=os.environ | empty, stdout=subprocess.DEVNULL
+            cost = cost_of(
+                [sys.executable, "-m", *command, *options], f"{system} failed on {trial}", os.environ | empty
             )
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{system} failed on {trial}")
-        cost = {
-            "seconds": time.monotonic() - began,
-            "cpu_seconds": usage.ru_utime + usage.ru_stime,
-            "peak_mb": usage.ru_maxrss / 1024,
-        }
         (out / "cost.json").write_text(json.dumps(cost), encoding="utf-8")
     return json.loads((out / "cost.json").read_bytes())
