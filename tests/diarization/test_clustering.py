@@ -35,6 +35,25 @@ def test_a_given_count_is_kept(count):
     assert len(grouped(planted([30, 30, 30])[0], count, count)) == count
 
 
+@pytest.mark.parametrize("prints", [2, 3, 5, 7])
+def test_a_count_near_the_number_of_prints_leaves_nobody_empty(prints):
+    groups = grouped(planted([prints])[0], 5, 5)
+    assert len(groups) == min(prints, 5)
+    assert all(map(len, groups))
+
+
+def test_people_who_were_counted_but_never_speak_take_little_from_one_who_does():
+    assert list(map(len, grouped(planted([20])[0], 4, 4))) == [17, 1, 1, 1]
+
+
+def test_a_given_count_parts_like_voices_before_it_makes_a_person_of_a_laugh():
+    first, other, laugh = np.eye(3, 160)
+    prints = np.repeat([first, 0.77 * first + 0.64 * other, laugh], [30, 30, 1], axis=0)
+    prints = unit(prints + 0.7 * unit(np.random.default_rng(0).standard_normal(prints.shape)))
+    assert len(grouped(prints, 1, 8)) == 1
+    assert {frozenset(group) - {60} for group in grouped(prints, 2, 2)} == {frozenset(range(n, n + 30)) for n in (0, 30)}
+
+
 def test_two_at_once_are_not_a_third_person():
     prints, _, centres = planted([40, 40])
     both = unit(unit(centres.sum(axis=0)) + 0.7 * unit(np.random.default_rng(1).standard_normal((12, 160))))

@@ -29,6 +29,9 @@ BLEND = 0.75  # a centre this near to a sum of two others is those two at once
 CALM_SHARE = 0.4
 LIKE_NOBODY = 0.55  # and one further than this from any sum of the others is somebody new
 SEAT_WEIGHT, SAME_IN_ANY_SEAT = 0.35, 0.8
+# Told of more people, we part like voices. With few prints for each, it is likelier that some have hardly spoken.
+PRINTS_EACH, SAME_IF_TOLD = (6, 10), (0.7, 0.86)
+CROWDED_WEIGHT = 0.4  # of a print that may be overlap
 
 
 def centre(prints: Samples) -> Samples:
@@ -47,35 +50,59 @@ def group_prints(
     traits = prints if ripples is None else np.hstack([prints * (1 - SEAT_WEIGHT) ** 0.5, ripples * SEAT_WEIGHT**0.5])
     rows = np.arange(0, len(prints), -(-len(prints) // MOST_PRINTS))
     # Apart, or overlap would form a bridge between two like voices.
-    groups = _first_groups(traits, rows[calm[rows]], fewest) + _first_groups(traits, rows[~calm[rows]], 1)
+    groups = _first_groups(traits, rows[calm[rows]]) + _first_groups(traits, rows[~calm[rows]])
     for _ in range(2):  # what gathers round a group can show it to be overlap
-        groups = _regrouped(traits, _people_among(groups, traits, calm, fewest))
+        groups = _regrouped(traits, _people_among(groups, traits, calm))
     people = [_calmest(group, calm) for group in groups]
     people = _merged(traits, people, fewest, partial(_likeness_needed, seconds), most)
-    people = _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT)
-    return sorted(_regrouped(traits, people), key=len, reverse=True)
+    people = _regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
+    same = float(np.interp(len(rows) / fewest, PRINTS_EACH, SAME_IF_TOLD))
+    for _ in range(len(people), min(fewest, len(rows))):
+        people = _with_one_more(people, traits, rows, calm, same)
+    return sorted(people, key=len, reverse=True)
 
 
-def _first_groups(traits: Samples, rows: Group, fewest: int) -> list[Group]:
+def _first_groups(traits: Samples, rows: Group) -> list[Group]:
     if len(rows) < 2:
         return [rows] * len(rows)
-    labels = fcluster(linkage(traits[rows], "ward"), max(min(FIRST_GROUPS, len(rows) // 3), fewest), "maxclust")
-    return _merged(traits, [rows[labels == label] for label in np.unique(labels)], fewest, lambda *_: SAME_PERSON)
+    labels = fcluster(linkage(traits[rows], "ward"), np.clip(len(rows) // 3, 1, FIRST_GROUPS), "maxclust")
+    return _merged(traits, [rows[labels == label] for label in np.unique(labels)], 1, lambda *_: SAME_PERSON)
 
 
-def _people_among(groups: list[Group], traits: Samples, calm: Flags, fewest: int) -> list[Group]:
+def _with_one_more(people: list[Group], traits: Samples, rows: Group, calm: Flags, same: float) -> list[Group]:
+    """For a count that the prints do not show. Where nobody stands out, the newcomer takes as little as it can."""
+    members = np.stack([np.isin(np.arange(len(traits)), group) for group in people])
+    sums, sizes = members @ traits, members.sum(axis=1)
+
+    def evidence(newcomer: Group) -> float:
+        taken, own = members[:, newcomer], traits[newcomer]
+        left, others = sizes - taken.sum(axis=1), unit(sums - taken @ own)
+        crowded = len(newcomer) >= LEAST_PRINTS and calm[newcomer].mean() < CALM_SHARE
+        if not left.all() or (crowded and is_blend(centre(own), list(others))):
+            return -np.inf
+        alike = others @ _stretched_centre(own) * np.sqrt(1 + SMALL_GROUP / left)
+        return float(np.min((same - alike) / (1 / np.where(calm[newcomer], 1, CROWDED_WEIGHT).sum() + 1 / left)))
+
+    branches = list(rows[:, None])
+    for first, second in linkage(traits[rows], "ward")[:, :2].astype(int):
+        branches.append(np.union1d(branches[first], branches[second]))
+    newcomer = max(branches, key=evidence)
+    return [*(np.setdiff1d(group, newcomer) for group in people), newcomer]
+
+
+def _people_among(groups: list[Group], traits: Samples, calm: Flags) -> list[Group]:
     """A hoarse or distant voice never seems alone. It is told from overlap by being like nobody else."""
     enough = max(LEAST_PRINTS, min(LEAST_SHARE * sum(map(len, groups)), 10))
     people: list[Group] = []
-    doubtful: list[Group] = []
     for group in sorted(groups, key=lambda group: (calm[group].sum(), len(group)), reverse=True):
         own, others = centre(traits[group]), [centre(traits[one]) for one in people]
         if calm[group].sum() >= max(enough, CALM_SHARE * len(group)) or not others:
             sure = len(group) >= enough and not is_blend(own, others)
         else:
             sure = len(group) >= 1.5 * enough and _nearness(own, others) < LIKE_NOBODY
-        (people if sure else doubtful).append(group)
-    return people + doubtful[: max(fewest - len(people), 0)]
+        if sure or not people:
+            people.append(group)
+    return people
 
 
 def _calmest(group: Group, calm: Flags) -> Group:
