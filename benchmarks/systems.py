@@ -18,8 +18,10 @@ from talkover.audio.spans import Span, merged
 from talkover.audio.speech import find_speech
 from talkover.audio.track import Track
 from talkover.cli.recordings import DEFAULTS
+from talkover.device import choose_device
 from talkover.diarization.cast import Cast
 from talkover.diarization.people import Microphone
+from talkover.diarization.solos import find_solos
 from talkover.diarization.turns import Turns
 from talkover.evaluation.word_errors import normalizer
 from talkover.files import write_text
@@ -78,7 +80,9 @@ def with_oracles(trial: Path, reference: Transcript, settings: Settings, system:
     turns = Turns(tuple(merged(span.widened(0, recording.length) for span in spans) for spans in spoken))
     solos = (np.concatenate([recording.mono.read(span) for span in turns.alone(n)]) for n in range(len(names)))
     voices = [Voice(name, (Clip(solo),), found=True) for name, solo in zip(names, solos, strict=True)]
-    cast = Cast(Microphone(recording.mono, recording.gain, find_speech(recording.mono), []), voices)
+    speech = find_speech(recording.mono)
+    crowd = find_solos(recording.mono, speech, choose_device(settings.device), silent).crowd
+    cast = Cast(Microphone(recording.mono, recording.gain, speech, crowd, []), voices)
     if system == "oracle-mask":
         shares = ideal_shares(recording.mono.read(), [read_audio(trial / "tracks" / f"{name}.flac") for name in names])
         scene = Scene(recording.mono, turns, None)

@@ -10,6 +10,7 @@ import numpy as np
 from talkover.audio import Samples
 from talkover.device import choose_device
 from talkover.diarization.activity import decide_turns
+from talkover.diarization.brief import trust_in_network, with_prints
 from talkover.diarization.cast import NAMELESS, Cast
 from talkover.diarization.frames import judged
 from talkover.diarization.ghosts import without_ghosts
@@ -46,7 +47,10 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
     claimed = decided(chances)
     tracks = split(Scene(track, claimed, separator), progress, "Checking turns")
     prints = np.stack([print_of_voice(voice) for voice in cast.voices])
-    return decided(without_ghosts(chances, claimed, tracks, track, prints))
+    chances = without_ghosts(chances, claimed, tracks, track, prints)
+    if trust_in_network(cast.voices) < 1:
+        chances = with_prints(chances, cast.microphone.crowd, track, cast.voices)
+    return decided(chances)
 
 
 def take_apart(cast: Cast, turns: Turns, separator: Separator | None, progress: Progress) -> list[Stream]:

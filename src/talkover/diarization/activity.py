@@ -32,10 +32,14 @@ def decide_turns(chances: Samples, speech: Sequence[Span], length: int, most_voi
     return Turns(tuple(_as_spans(own & heard, length) for own in speaking.T), chances)
 
 
+def ranks_of(chances: Samples) -> NDArray[np.intp]:
+    """Each voice's place around each frame, from 0 for the likeliest."""
+    return np.argsort(np.argsort(-uniform_filter1d(chances, NEARBY_FRAMES, axis=0)))
+
+
 def _doubt(chances: Samples) -> Samples:
     """A power for each chance. Two voices together often sound like a third, who must therefore be far surer."""
-    ranks = np.argsort(np.argsort(-uniform_filter1d(chances, NEARBY_FRAMES, axis=0)))
-    return np.where(ranks < 2, 1, THIRD_VOICE_DOUBT).astype(np.float32)
+    return np.where(ranks_of(chances) < 2, 1, THIRD_VOICE_DOUBT).astype(np.float32)
 
 
 def _sure_spans(chances: Samples, length: int) -> list[Span]:

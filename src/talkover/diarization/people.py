@@ -38,6 +38,7 @@ class Microphone:
     track: Track  # at the standard level
     gain: float  # what the source was multiplied by
     speech: list[Span]
+    crowd: Samples  # the chance of a second voice in each frame
     people: list[Person]
 
 
@@ -53,7 +54,7 @@ def find_people(
         people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
         if solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups]):
             people = _seated(people, track, speech, progress)
-        return Microphone(track, gain * recording.gain, speech, people)
+        return Microphone(track, gain * recording.gain, speech, solos.crowd, people)
 
     channels = own_microphones(recording.channels)
     microphones = [listen(track, gain, 1, max(most - len(channels) + 1, 1)) for track, gain in channels]
