@@ -111,7 +111,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 
 def lesson_for(seconds: Sequence[float], voices: Sequence[Voice], tuning: Tuning) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
-    typical = float(np.median(seconds))
+    typical = float(np.mean(sorted(seconds)[-2:]))  # brief callers must not cut short the lesson on two hosts
     steps = int(np.interp(typical, [2, 10, 30, 170], [0, 40, 90, 110])) if tuning.steps is None else tuning.steps
     rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2e-3, 3e-3, 3.5e-3]))
     if all(voice.seated for voice in voices):  # another speed or colour would blur the ripple of each seat
