@@ -51,7 +51,9 @@ def test_a_given_count_parts_like_voices_before_it_makes_a_person_of_a_laugh():
     prints = np.repeat([first, 0.77 * first + 0.64 * other, laugh], [30, 30, 1], axis=0)
     prints = unit(prints + 0.7 * unit(np.random.default_rng(0).standard_normal(prints.shape)))
     assert len(grouped(prints, 1, 8)) == 1
-    assert {frozenset(group) - {60} for group in grouped(prints, 2, 2)} == {frozenset(range(n, n + 30)) for n in (0, 30)}
+    assert {frozenset(group) - {60} for group in grouped(prints, 2, 2)} == {
+        frozenset(range(n, n + 30)) for n in (0, 30)
+    }
 
 
 def test_two_at_once_are_not_a_third_person():

@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
 
+from talkover.audio import RATE
+from talkover.audio.read import read_audio
+from talkover.audio.spans import Span
+from talkover.audio.track import Track
 from talkover.diarization import cast
 from talkover.diarization.people import Person
-from talkover.voices.voice import Voice
+from talkover.diarization.prints import print_of_voice
+from talkover.voices.voice import Clip, Voice
 
 
 @pytest.mark.parametrize(("likeness", "others", "named"), [(0.67, 1, True), (0.67, 20, False), (0.8, 120, True)])
@@ -14,3 +19,14 @@ def test_a_large_store_needs_a_closer_likeness(monkeypatch, likeness, others, na
     prints[ann] = likeness * axes[0] + (1 - likeness**2) ** 0.5 * axes[1]
     monkeypatch.setattr(cast, "print_anywhere", prints.get)
     assert cast._recognised([person], iter(prints)) == ({person: ann} if named else {})
+
+
+@pytest.mark.parametrize(("share", "learnt_from"), [(0.1, True), (0.45, False)])
+def test_speech_that_may_be_two_expected_voices_is_added_to_neither(examples, share, learnt_from):
+    host, guest = (
+        Voice(name, (Clip(read_audio(examples / f"{name}.opus")[: 10 * RATE]),)) for name in ("host", "guest")
+    )
+    prints = (1 - share) * print_of_voice(host) + share * print_of_voice(guest)
+    person = Person(prints[None], [Span(0, 5 * RATE)], [Span(0, 5 * RATE)])
+    voice = cast._voice(Track.of(read_audio(examples / "interview.opus")), person, host, [guest], among_strangers=False)
+    assert (voice.seconds > host.seconds) == learnt_from

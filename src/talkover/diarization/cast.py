@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from talkover.audio import RATE, Samples
+from talkover.audio.colour import colour_of, some_of
 from talkover.audio.recording import Recording
 from talkover.audio.spans import Span
 from talkover.audio.track import BLOCK, Track
@@ -24,6 +25,7 @@ MOST_FOUND = 8  # unless the user asks for more
 EXPECTED = 0.4
 STORE_SIZES, STORED = (4, 16, 100), (0.64, 0.7, 0.75)  # each further voice is one that a stranger may resemble
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
+CLEAR_LEAD = 0.15
 ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
 STRANGER_SECONDS = 3
 NAMELESS = ""
@@ -45,6 +47,8 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     forced = fewest if fewest > len(expected) else 1  # an expected voice need never be heard alone
     microphones = find_people(recording, forced, most, choose_device(settings.device), progress)
     people = [person for microphone in microphones for person in microphone.people]
+    colour = colour_of(map(recording.mono.read, some_of(recording.mono.spans())))
+    expected = [voice.suited_to(colour) for voice in expected]
     prints = {voice: print_of_voice(voice) for voice in expected}
     known = _matched(people, {voice: print_anywhere(voice) for voice in expected}, EXPECTED)
     unheard = [voice for voice in expected if voice not in known.values()]
@@ -56,11 +60,12 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     if len(microphones) > 1:
         strangers, unheard = others, []
     if strangers and settings.stored_voices:
-        known |= _recognised(strangers, stored_voices(leaving_out={voice.name for voice in expected}))
+        stored = stored_voices(leaving_out={voice.name for voice in expected})
+        known |= _recognised(strangers, (voice.suited_to(colour) for voice in stored))
     casts = []
     for microphone in microphones:
         present = [person for person in microphone.people if person in known or person in strangers]
-        voices = [_voice(microphone.track, person, known.get(person), bool(strangers)) for person in present]
+        voices = [_voice(microphone.track, person, known.get(person), unheard, bool(strangers)) for person in present]
         casts.append(
             _cast(microphone, voices + unheard, [person.share for person in present if person.share is not None])
         )
@@ -99,11 +104,13 @@ def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Pe
     return _matched(strangers, alike, float(np.interp(count, STORE_SIZES, STORED)))
 
 
-def _voice(track: Track, person: Person, enrolled: Voice | None, among_strangers: bool) -> Voice:
+def _voice(track: Track, person: Person, enrolled: Voice | None, unheard: list[Voice], among_strangers: bool) -> Voice:
     if enrolled is None:
         return Voice(NAMELESS, _clips(track, person.alone), found=True, seated=person.share is not None)
-    unlike = person.centre @ print_of_voice(enrolled) < SAME_SETTING
-    if among_strangers or (unlike and _seconds(person.alone) > ENOUGH_SOLO_SECONDS):
+    likeness = person.centre @ print_of_voice(enrolled)
+    if any(person.centre @ print_of_voice(other) > likeness - CLEAR_LEAD for other in unheard):
+        return enrolled  # the person's speech may be that of two like voices
+    if among_strangers or (likeness < SAME_SETTING and _seconds(person.alone) > ENOUGH_SOLO_SECONDS):
         return Voice(enrolled.name, enrolled.clips + _clips(track, person.alone))
     if enrolled.seconds < ENOUGH_ENROLLED_SECONDS and person.surely_alone:
         return Voice(enrolled.name, enrolled.clips + _clips(track, person.surely_alone))

@@ -72,7 +72,7 @@ def _first_groups(traits: Samples, rows: Group) -> list[Group]:
 def _with_one_more(people: list[Group], traits: Samples, rows: Group, calm: Flags, same: float) -> list[Group]:
     """For a count that the prints do not show. Where nobody stands out, the newcomer takes as little as it can."""
     members = np.stack([np.isin(np.arange(len(traits)), group) for group in people])
-    sums, sizes = members @ traits, members.sum(axis=1)
+    sums, sizes = np.stack([traits[group].sum(axis=0) for group in people]), members.sum(axis=1)
 
     def evidence(newcomer: Group) -> float:
         taken, own = members[:, newcomer], traits[newcomer]

@@ -2,12 +2,13 @@
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from talkover.audio import RATE, Samples
+from talkover.audio.colour import Cuts, colour_of, cuts_for, some_of, with_cuts
 from talkover.audio.level import at_standard_level
 from talkover.audio.speech import only_speech
 from talkover.audio.track import BLOCK
@@ -20,6 +21,7 @@ MAX_NAME_BYTES = 100
 class Clip:
     samples: Samples = field(repr=False)
     words: str | None = None
+    cuts: Cuts = ()  # that `Voice.speech` makes, to suit the recording at hand
 
     @cached_property
     def digest(self) -> str:
@@ -43,17 +45,23 @@ class Voice:
     @cached_property
     def digest(self) -> str:
         """Stands for the audio and its words, not the name."""
-        return hashlib.sha256(repr([(clip.digest, clip.words) for clip in self.clips]).encode()).hexdigest()
+        parts = [(clip.digest, clip.words, *clip.cuts) for clip in self.clips]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def suited_to(self, colour: Samples) -> "Voice":
+        """As it would sound in a recording of this colour."""
+        cuts = cuts_for(colour_of(some_of([block for clip in self.clips for block in clip.blocks()])), colour)
+        return replace(self, clips=tuple(replace(clip, cuts=cuts) for clip in self.clips)) if cuts else self
 
     def speech(self, most_seconds: float) -> Samples:
         """The voice at the standard level, without long pauses, drawn evenly from all of its audio."""
-        blocks = [block for clip in self.clips for block in clip.blocks()]
+        blocks = [(block, clip.cuts) for clip in self.clips for block in clip.blocks()]
         order = np.argsort(np.arange(len(blocks)) * 0.618034 % 1)
         kept: dict[int, Samples] = {}
         for n in order:
             if sum(map(len, kept.values())) >= most_seconds * RATE:
                 break
-            levelled = at_standard_level(blocks[n])
+            levelled = at_standard_level(with_cuts(*blocks[n]))
             kept[n] = levelled if self.found else only_speech(levelled)
         return np.concatenate([kept[n] for n in sorted(kept)])[: round(most_seconds * RATE)]
 
