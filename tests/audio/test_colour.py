@@ -6,8 +6,12 @@ import talkover
 from talkover.audio import RATE
 from talkover.audio.colour import colour_of, cuts_for, with_cuts
 from talkover.audio.read import read_audio
+from talkover.audio.recording import Recording
+from talkover.diarization.cast import find_casts
 from talkover.evaluation.sdr import si_sdr
 from talkover.files import fitted_folder
+from talkover.progress import silent
+from talkover.settings import Settings
 from talkover.voices.samples import read_clips
 from talkover.voices.voice import Clip, Voice
 
@@ -58,6 +62,16 @@ def test_samples_from_a_good_microphone_separate_a_call(corpora):
     voices = [Voice(name, tuple(own[:4])) for name, own in clips.items()]
     separation = talkover.separate(sum(heard.values()), voices, adapt=False)
     assert min(si_sdr(separation.audio(name), samples) for name, samples in heard.items()) > 4
+
+
+def test_a_deep_voice_that_says_little_keeps_its_bass(examples):
+    host, guest = (read_audio(examples / f"{name}.opus") for name in ("host", "guest"))
+    thin, deep = sosfilt(LINES["no bass"], host), guest[: 10 * RATE]
+    recording = Recording.open(np.concatenate([thin / thin.std(), 0.1 * deep / deep.std()]) / 20)
+    sample = Voice("guest", (Clip(guest[10 * RATE :]),))
+    assert sample.suited_to(colour_of([recording.mono.read()])).clips[0].cuts
+    (cast,) = find_casts(recording, [sample], Settings(), silent)
+    assert [voice.clips[0].cuts for voice in cast.voices if voice.name == "guest"] == [()]
 
 
 def test_removing_a_voice_removes_what_was_fitted_for_a_call(examples):

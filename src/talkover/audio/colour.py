@@ -15,8 +15,9 @@ EDGES_HZ = np.array([60, 130, 200, 280, 400, 700, 1200, 2000, 2800, 3400, 3700, 
 MIDDLE = slice(3, 9)  # the bands that every line passes
 WINDOW, TAPS, MOST_BLOCKS = 1024, 1025, 16
 FLOOR_DB = 50
-LEEWAY_DB = 3  # one voice can have more in a band than all voices together have
-TELLING_DB = 12  # voices differ by less, so a sample from a like microphone stays as it is
+LEEWAY_DB = 3  # a voice has somewhat more in a band on one day than on another
+# Voices differ by less than this, so a sample from a like microphone stays as it is. The outermost bands vary most.
+TELLING_DB = np.pad(np.full(len(EDGES_HZ) - 3, 12), 1, constant_values=20)
 STEP_DB = 3
 
 
@@ -26,17 +27,17 @@ def some_of(blocks: Sequence[T]) -> Sequence[T]:
 
 
 def colour_of(blocks: Iterable[Samples]) -> Samples:
-    """The level in each band, in dB."""
+    """The level in each band, in dB over the middle ones."""
     hz, power = welch(np.concatenate([*blocks, np.zeros(WINDOW, np.float32)]), RATE, nperseg=WINDOW)
     bands = np.histogram(hz, EDGES_HZ, weights=power)[0] / np.histogram(hz, EDGES_HZ)[0]
-    return 10 * np.log10(bands + bands.max() * 10 ** (-FLOOR_DB / 10) + 1e-30)
+    levels = 10 * np.log10(bands + bands.max() * 10 ** (-FLOOR_DB / 10) + 1e-30)
+    return levels - np.median(levels[MIDDLE])
 
 
 def cuts_for(sample: Samples, recording: Samples) -> Cuts:
     """Both are colours."""
     excess = sample - recording
-    excess -= np.median(excess[MIDDLE])
-    if excess[1:-1].max() < TELLING_DB:  # the outermost bands vary too widely
+    if (excess < TELLING_DB).all():
         return ()
     return tuple(STEP_DB * round(max(db - LEEWAY_DB, 0) / STEP_DB) for db in excess.tolist())
 

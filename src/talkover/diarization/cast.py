@@ -7,7 +7,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from talkover.audio import RATE, Samples
-from talkover.audio.colour import colour_of, some_of
 from talkover.audio.recording import Recording
 from talkover.audio.spans import Span
 from talkover.audio.track import BLOCK, Track
@@ -47,7 +46,7 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     forced = fewest if fewest > len(expected) else 1  # an expected voice need never be heard alone
     microphones = find_people(recording, forced, most, choose_device(settings.device), progress)
     people = [person for microphone in microphones for person in microphone.people]
-    colour = colour_of(map(recording.mono.read, some_of(recording.mono.spans())))
+    colour = np.max([colour for microphone in microphones for colour in microphone.colours()], axis=0)
     expected = [voice.suited_to(colour) for voice in expected]
     prints = {voice: print_of_voice(voice) for voice in expected}
     known = _matched(people, {voice: print_anywhere(voice) for voice in expected}, EXPECTED)

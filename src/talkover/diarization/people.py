@@ -1,5 +1,6 @@
 """The people that a recording holds, before any has a name."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -8,11 +9,12 @@ import numpy as np
 import torch
 
 from talkover.audio import Samples
+from talkover.audio.colour import colour_of, some_of
 from talkover.audio.microphones import own_microphones
 from talkover.audio.recording import Recording
 from talkover.audio.spans import Span
 from talkover.audio.speech import find_speech
-from talkover.audio.track import Track
+from talkover.audio.track import BLOCK, Track
 from talkover.diarization.clustering import SAME_PERSON, centre, group_prints, likeness
 from talkover.diarization.frames import judged
 from talkover.diarization.seats import alone_by_seat, each_in_a_seat, seat_of, shares_of
@@ -40,6 +42,11 @@ class Microphone:
     speech: list[Span]
     crowd: Samples  # the chance of a second voice in each frame
     people: list[Person]
+
+    def colours(self) -> Iterator[Samples]:
+        """Of the whole, and of each person: a man who says little still shows that the microphone passes bass."""
+        for spans in ([Span(0, self.track.length)], *(person.alone for person in self.people)):
+            yield colour_of(map(self.track.read, some_of([piece for span in spans for piece in span.pieces(BLOCK)])))
 
 
 def find_people(
