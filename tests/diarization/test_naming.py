@@ -21,6 +21,13 @@ def test_a_large_store_needs_a_closer_likeness(monkeypatch, likeness, others, na
     assert cast._recognised([person], iter(prints)) == ({person: ann} if named else {})
 
 
+@pytest.mark.parametrize(("cuts", "named"), [((), True), ((9,) * 16, False)])
+def test_a_sample_cut_to_suit_the_recording_needs_a_closer_likeness(monkeypatch, cuts, named):
+    person, ann = Person(np.eye(1, 2), [], []), Voice("Ann", (Clip(np.zeros(1), cuts=cuts),))
+    monkeypatch.setattr(cast, "print_anywhere", lambda _: np.array([0.72, 0.69]))
+    assert bool(cast._recognised([person], [ann])) == named
+
+
 @pytest.mark.parametrize(("share", "learnt_from"), [(0.1, True), (0.45, False)])
 def test_speech_that_may_be_two_expected_voices_is_added_to_neither(examples, share, learnt_from):
     host, guest = (

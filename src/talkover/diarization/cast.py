@@ -23,8 +23,9 @@ MOST_FOUND = 8  # unless the user asks for more
 # A voice that the user expects here is named more readily than one that is merely in the store.
 EXPECTED = 0.4
 STORE_SIZES, STORED = (4, 16, 100), (0.64, 0.7, 0.75)  # each further voice is one that a stranger may resemble
+CUT_DOUBT = 0.85  # a sample that is cut to suit the recording comes nearer to strangers too
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
-CLEAR_LEAD = 0.15
+CLEAR_LEAD = 0.15  # of a person's likeness to their own voice, over that to one who was not found
 ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
 STRANGER_SECONDS = 3
 NAMELESS = ""
@@ -97,7 +98,7 @@ def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Pe
     """The store may be large, so only voices that are like somebody here stay in memory."""
     alike, count = {}, 0
     for voice in stored:
-        own, count = print_anywhere(voice), count + 1
+        own, count = print_anywhere(voice) * (CUT_DOUBT if any(clip.cuts for clip in voice.clips) else 1), count + 1
         if any(person.centre @ own > min(STORED) for person in strangers):
             alike[voice] = own
     return _matched(strangers, alike, float(np.interp(count, STORE_SIZES, STORED)))
