@@ -1,7 +1,7 @@
 """Build the trial sets from a corpus in LibriSpeech's layout.
 
-Each trial is a folder SET/NAME with mix.flac, reference.json, tracks/SPEAKER.flac and, where the set enrols,
-voices/SPEAKER.flac. Enrolment never shares an utterance with the mixture.
+Each trial is a folder SET/NAME with mix.flac, reference.json and, in most sets, tracks/SPEAKER.flac. A set that enrols
+has voices/SPEAKER.flac. Enrolment never shares an utterance with the mixture.
 """
 
 from dataclasses import dataclass, replace
@@ -9,8 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.signal import fftconvolve
+from scipy.signal import butter, fftconvolve, sosfilt
 
+from benchmarks.ordinary_files import save
 from talkover.audio import RATE, Samples
 from talkover.audio.read import audio_files, read_audio
 from talkover.audio.write import write_flac
@@ -24,7 +25,14 @@ PAIR_SEXES = ["FM", "FF", "MM", "FM", "FM", "FF", "MM", "FM"]
 TALK_SEXES = ["FM", "MM", "FMF", "FF", "MFMF", "MMF"]
 PAIR_SECONDS, TALK_SECONDS = 55, 150
 # The first voice's lead in dB, and the seconds of enrolment.
-PAIR_SETS = {"pairs": (0, 300), "uneven": (10, 300), "snippets": (0, 10), "five-seconds": (0, 5), "one-minute": (0, 60)}
+PAIR_SETS = {
+    "pairs": (0, 300),
+    "phone-pairs": (0, 300),
+    "uneven": (10, 300),
+    "snippets": (0, 10),
+    "five-seconds": (0, 5),
+    "one-minute": (0, 60),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +129,13 @@ def save_in_room(folder: Path, mixture: Mixture, room: Path, noise: Path, rng: n
     write(folder / "mix.flac", voices + at_level(np.resize(read_audio(noise), len(voices)), RMS / 10))
 
 
+def save_as_call(folder: Path, mixture: Mixture) -> None:
+    """Through a telephone's band, at 8 kHz."""
+    heard = sosfilt(butter(4, (300, 3400), "bandpass", fs=RATE, output="sos"), mixture.audio())
+    write_text(folder / "reference.json", to_seglst(mixture.reference()))
+    save(folder / "mix.flac", 0.9 * heard / np.abs(heard).max(), "flac", rate=8000)
+
+
 def save_repeated(folder: Path, mixture: Mixture, times: int) -> None:
     samples, segments = mixture.audio(), mixture.reference().segments
     with replacing(folder / "mix.flac") as file:
@@ -157,13 +172,18 @@ def main(
     for n, pair in enumerate(casts(librispeech, corpus, PAIR_SEXES)):
         for name, (ratio_db, seconds) in PAIR_SETS.items():
             folder, mixture = out / name / f"{n}_{'_'.join(pair)}", pair_mixture(corpus, pair, ratio_db)
-            mixture.save(folder)
+            if name == "phone-pairs":
+                save_as_call(folder, mixture)
+            else:
+                mixture.save(folder)
             for speaker in pair:
                 write(folder / "voices" / f"{speaker}.flac", enrolment(corpus, mixture, speaker, seconds))
     groups = casts(librispeech, corpus, TALK_SEXES)
     for n, group in enumerate(groups):
         name, mixture = f"{n}_{'_'.join(group)}", conversation(corpus, group, rng)
         mixture.save(out / "talk" / name)
+        if len(group) == 2:
+            save_as_call(out / "calls" / name, mixture)
         if rooms and noises:
             noise = audio_files(noises)[rng.integers(len(audio_files(noises)))]
             places = sorted(path for path in rooms.iterdir() if path.is_dir())
