@@ -56,6 +56,16 @@ def test_a_given_count_parts_like_voices_before_it_makes_a_person_of_a_laugh():
     }
 
 
+def test_a_like_voice_that_is_parted_from_another_leaves_little_of_itself_behind():
+    first, other, third = np.eye(3, 160)
+    manners = [first, 0.75 * first + 0.66 * other, 0.9 * first + 0.31 * other + 0.31 * third]
+    prints = np.repeat(manners, [60, 8, 16], axis=0)
+    prints = unit(prints + 0.7 * unit(np.random.default_rng(0).standard_normal(prints.shape)))
+    larger, smaller = grouped(prints, 2, 2)
+    assert np.count_nonzero(larger >= 60) <= 4
+    assert smaller.min() >= 60
+
+
 def test_two_at_once_are_not_a_third_person():
     prints, _, centres = planted([40, 40])
     both = unit(unit(centres.sum(axis=0)) + 0.7 * unit(np.random.default_rng(1).standard_normal((12, 160))))

@@ -32,6 +32,7 @@ SEAT_WEIGHT, SAME_IN_ANY_SEAT = 0.35, 0.8
 # Told of more people, we part like voices. With few prints for each, it is likelier that some have hardly spoken.
 PRINTS_EACH, SAME_IF_TOLD = (6, 10), (0.7, 0.86)
 CROWDED_WEIGHT = 0.4  # of a print that may be overlap
+REGROUPINGS = 4
 
 
 def centre(prints: Samples) -> Samples:
@@ -87,7 +88,10 @@ def _with_one_more(people: list[Group], traits: Samples, rows: Group, calm: Flag
     for first, second in linkage(traits[rows], "ward")[:, :2].astype(int):
         branches.append(np.union1d(branches[first], branches[second]))
     newcomer = max(branches, key=evidence)
-    return [*(np.setdiff1d(group, newcomer) for group in people), newcomer]
+    people = [*(np.setdiff1d(group, newcomer) for group in people), newcomer]
+    for _ in range(REGROUPINGS if len(newcomer) >= LEAST_PRINTS else 0):  # one branch may be only part of a like voice
+        people = _regrouped(traits, people)
+    return people
 
 
 def _people_among(groups: list[Group], traits: Samples, calm: Flags) -> list[Group]:
