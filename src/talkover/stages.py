@@ -49,7 +49,7 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
     prints = np.stack([print_of_voice(voice) for voice in cast.voices])
     chances = without_ghosts(chances, claimed, tracks, track, prints)
     if trust_in_network(cast.voices) < 1:
-        chances = with_prints(chances, cast.microphone.crowd, track, cast.voices)
+        chances = with_prints(chances, cast.microphone.crowd, track, cast.voices, prints)
     return decided(chances)
 
 

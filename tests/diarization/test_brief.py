@@ -8,6 +8,7 @@ from talkover.audio.speech import only_speech
 from talkover.audio.track import Track
 from talkover.diarization.activity import decide_turns
 from talkover.diarization.brief import trust_in_network, with_prints
+from talkover.diarization.prints import print_of_voice
 from talkover.separation.neural.spectra import HOP
 from talkover.voices.voice import Clip, Voice
 
@@ -29,6 +30,7 @@ def test_prints_find_the_turns_that_a_lost_network_gives_to_both(examples):
     times = np.arange(len(mixture) // HOP) * HOP / RATE
     crowd = np.where((times > 4) & (times < 6), 0.9, 0.05).astype(np.float32)
     voices = [voice(samples[7 * RATE : 10 * RATE]) for samples in (host, guest)]
-    chances = with_prints(np.full((len(times), 2), 0.9, np.float32), crowd, Track.of(mixture), voices)
+    prints = np.stack([print_of_voice(one) for one in voices])
+    chances = with_prints(np.full((len(times), 2), 0.9, np.float32), crowd, Track.of(mixture), voices, prints)
     turns = decide_turns(chances, [Span(0, len(mixture))], len(mixture))
     assert np.array(turns.spans) / RATE == pytest.approx(np.array([[[0, 6]], [[4, 10]]]), abs=0.4)

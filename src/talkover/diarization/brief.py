@@ -9,7 +9,7 @@ from talkover.audio import RATE, Samples
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.diarization.activity import ranks_of
-from talkover.diarization.prints import print_of_voice, prints_of
+from talkover.diarization.prints import lead_of, prints_of
 from talkover.separation.neural.spectra import HOP
 from talkover.voices.voice import Voice
 
@@ -28,22 +28,22 @@ def trust_in_network(voices: Sequence[Voice]) -> float:
     return float(np.interp(sorted(voice.seconds for voice in voices)[-2], SECONDS, TRUST))
 
 
-def with_prints(chances: Samples, crowd: Samples, track: Track, voices: Sequence[Voice]) -> Samples:
+def with_prints(chances: Samples, crowd: Samples, track: Track, voices: Sequence[Voice], prints: Samples) -> Samples:
     """`chances` is (frames, voices), and `crowd` the chance of a second voice in each frame."""
     seconds, trust = np.array([voice.seconds for voice in voices]), trust_in_network(voices)
     odds = OUTSET + BY_SHARE * np.log(seconds / seconds.max())
-    odds = odds + BY_LIKENESS * _leads(track, voices, len(chances)) * (1 - crowd[:, None])
+    odds = odds + BY_LIKENESS * _leads(track, prints, len(chances)) * (1 - crowd[:, None])
     ranks, second = ranks_of(odds), BY_CROWD * (_log_odds(crowd[:, None]) - logit(EVEN_CROWD))
     odds += np.select([ranks == 1, ranks > 1], [second, np.minimum(second, 0)])
     return expit(trust * _log_odds(chances) + (1 - trust) * odds).astype(np.float32)
 
 
-def _leads(track: Track, voices: Sequence[Voice], frames: int) -> Samples:
+def _leads(track: Track, prints: Samples, frames: int) -> Samples:
     """How much more each frame sounds like each voice than like any other."""
     moments = range(0, track.length, STEP)
     heard = prints_of((track.read(Span(at, at).widened(REACH, track.length)) for at in moments), 2 * REACH)
-    cosines = heard @ np.stack([print_of_voice(voice) for voice in voices]).T
-    leads = (own - np.delete(cosines, n, axis=1).max(axis=1) for n, own in enumerate(cosines.T))
+    cosines = heard @ prints.T
+    leads = (lead_of(cosines, voice) for voice in range(len(prints)))
     return np.stack([np.interp(np.arange(frames) * HOP, moments, lead) for lead in leads], axis=1)
 
 

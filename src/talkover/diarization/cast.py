@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -47,8 +48,8 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     forced = fewest if fewest > len(expected) else 1  # an expected voice need never be heard alone
     microphones = find_people(recording, forced, most, choose_device(settings.device), progress)
     people = [person for microphone in microphones for person in microphone.people]
-    colour = np.max([colour for microphone in microphones for colour in microphone.colours()], axis=0)
-    expected = [voice.suited_to(colour) for voice in expected]
+    colour = cache(lambda: np.max([own for microphone in microphones for own in microphone.colours()], axis=0))
+    expected = [voice.suited_to(colour()) for voice in expected]
     prints = {voice: print_of_voice(voice) for voice in expected}
     known = _matched(people, {voice: print_anywhere(voice) for voice in expected}, EXPECTED)
     unheard = [voice for voice in expected if voice not in known.values()]
@@ -61,7 +62,7 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
         strangers, unheard = others, []
     if strangers and settings.stored_voices:
         stored = stored_voices(leaving_out={voice.name for voice in expected})
-        known |= _recognised(strangers, (voice.suited_to(colour) for voice in stored))
+        known |= _recognised(strangers, (voice.suited_to(colour()) for voice in stored))
     casts = []
     for microphone in microphones:
         present = [person for person in microphone.people if person in known or person in strangers]

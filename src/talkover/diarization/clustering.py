@@ -58,8 +58,10 @@ def group_prints(
     people = _merged(traits, people, fewest, partial(_likeness_needed, seconds), most)
     people = _regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
     same = float(np.interp(len(rows) / fewest, PRINTS_EACH, SAME_IF_TOLD))
-    for _ in range(len(people), min(fewest, len(rows))):
-        people = _with_one_more(people, traits, rows, calm, same)
+    missing = range(len(people), min(fewest, len(rows)))
+    branches = _branches(traits, rows) if missing else []
+    for _ in missing:
+        people = _with_one_more(people, traits, branches, calm, same)
     return sorted(people, key=len, reverse=True)
 
 
@@ -70,7 +72,17 @@ def _first_groups(traits: Samples, rows: Group) -> list[Group]:
     return _merged(traits, [rows[labels == label] for label in np.unique(labels)], 1, lambda *_: SAME_PERSON)
 
 
-def _with_one_more(people: list[Group], traits: Samples, rows: Group, calm: Flags, same: float) -> list[Group]:
+def _branches(traits: Samples, rows: Group) -> list[Group]:
+    """Every branch of the tree of `rows`, from single prints up to all of them."""
+    branches = list(rows[:, None])
+    for first, second in linkage(traits[rows], "ward")[:, :2].astype(int):
+        branches.append(np.union1d(branches[first], branches[second]))
+    return branches
+
+
+def _with_one_more(
+    people: list[Group], traits: Samples, branches: list[Group], calm: Flags, same: float
+) -> list[Group]:
     """For a count that the prints do not show. Where nobody stands out, the newcomer takes as little as it can."""
     members = np.stack([np.isin(np.arange(len(traits)), group) for group in people])
     sums, sizes = np.stack([traits[group].sum(axis=0) for group in people]), members.sum(axis=1)
@@ -84,9 +96,6 @@ def _with_one_more(people: list[Group], traits: Samples, rows: Group, calm: Flag
         alike = others @ _stretched_centre(own) * np.sqrt(1 + SMALL_GROUP / left)
         return float(np.min((same - alike) / (1 / np.where(calm[newcomer], 1, CROWDED_WEIGHT).sum() + 1 / left)))
 
-    branches = list(rows[:, None])
-    for first, second in linkage(traits[rows], "ward")[:, :2].astype(int):
-        branches.append(np.union1d(branches[first], branches[second]))
     newcomer = max(branches, key=evidence)
     people = [*(np.setdiff1d(group, newcomer) for group in people), newcomer]
     for _ in range(REGROUPINGS if len(newcomer) >= LEAST_PRINTS else 0):  # one branch may be only part of a like voice

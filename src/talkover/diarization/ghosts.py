@@ -8,7 +8,7 @@ from talkover.audio import RATE, Samples
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.diarization.frames import frames_of
-from talkover.diarization.prints import print_of_speech
+from talkover.diarization.prints import lead_of, print_of_speech
 from talkover.diarization.turns import Turns
 
 JUDGED = 12 * RATE  # a longer turn is judged in pieces
@@ -22,7 +22,7 @@ def without_ghosts(chances: Samples, turns: Turns, tracks: Sequence[Track], mixt
     chances = chances.copy()
     for voice, (spans, track) in enumerate(zip(turns.spans, tracks, strict=True)):
         pieces = [piece for span in spans for piece in _evenly(span)]
-        leads = np.array([_lead(track.read(piece), prints, voice) for piece in pieces])
+        leads = np.array([float(lead_of(prints @ print_of_speech(track.read(piece)), voice)) for piece in pieces])
         seconds = np.array([piece.length / RATE for piece in pieces])
         if leads @ seconds <= 0 and not (leads > PLAIN_LEAD).any():  # the voice is not here at all
             chances[:, voice] = 0
@@ -30,12 +30,6 @@ def without_ghosts(chances: Samples, turns: Turns, tracks: Sequence[Track], mixt
             if lead + LOUDNESS_WEIGHT * min(_share(track.read(piece), mixture.read(piece)), LOUD_SHARE) < needed:
                 chances[frames_of(piece), voice] = 0
     return chances
-
-
-def _lead(samples: Samples, prints: Samples, voice: int) -> float:
-    """How much more `samples` sound like the voice than like any other."""
-    cosines = prints @ print_of_speech(samples)
-    return float(cosines[voice] - np.delete(cosines, voice).max())
 
 
 def _share(separated: Samples, mixture: Samples) -> float:

@@ -31,6 +31,11 @@ def unit(vectors: Samples) -> Samples:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
 
 
+def lead_of(cosines: Samples, voice: int) -> Samples:
+    """How much more a print is like one voice than like any other. `cosines` is (..., voices)."""
+    return cosines[..., voice] - np.delete(cosines, voice, axis=-1).max(axis=-1)
+
+
 def windows_in(spans: Sequence[Span]) -> list[Span]:
     """Overlapping windows that cover each span. A short span is one window."""
     windows = []
