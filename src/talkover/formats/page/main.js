@@ -100,4 +100,5 @@ for (const speaker of speakers) {
 
 new ResizeObserver(() => timeline.resize()).observe($("#stage"));
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => timeline.resize());
+timeline.resize(); // the observer's first call waits for a frame
 player.onChange();
