@@ -25,12 +25,15 @@ OVERLAPPED = RATE * 3 // 10  # turns have margins, so a briefer overlap is only 
 def hear_each(separation: Separation, recogniser: Recogniser, progress: Progress) -> list[list[Word]]:
     """Each voice's words, from its own stream."""
     streams, longest = separation.streams, round(recogniser.longest_seconds * RATE)
-    jobs = [(n, window) for n, stream in enumerate(streams) for window in pack(stream.spans, stream.track, longest)]
+    windows = [pack(stream.spans, stream.track, longest) for stream in streams]
+    jobs = [(n, window) for n, own in enumerate(windows) for window in own]
+    jobs.sort(key=lambda job: _separated(streams[job[0]], job[1]))  # one separated window slows its whole batch
     steps = [(streams[n].voice.digest, fingerprint(window.samples(streams[n].track))) for n, window in jobs]
     heard = _recognised(recogniser, steps, lambda job: _passage(streams[jobs[job][0]], jobs[job][1], recogniser))
-    words: list[list[Word]] = [[] for _ in streams]
-    for n, window in tracked(jobs, "Transcribing", progress):
-        words[n] += map(window.placed, next(heard))
+    placed = {
+        (n, window): list(map(window.placed, next(heard))) for n, window in tracked(jobs, "Transcribing", progress)
+    }
+    words = [[word for window in own for word in placed[n, window]] for n, own in enumerate(windows)]
     return without_leaks(words, [stream.track for stream in streams])
 
 
@@ -73,9 +76,13 @@ def _recognised(
         yield [Word(*row) for row in rows]
 
 
+def _separated(stream: Stream, window: Window) -> bool:
+    return any(overlap.length > OVERLAPPED for span in window.spans for overlap, _ in stream.overlaps(span))
+
+
 def _passage(stream: Stream, window: Window, recogniser: Recogniser) -> Passage:
     samples, log_mel = window.samples(stream.track), None
-    separated = any(map(stream.overlaps, window.spans))
+    separated = _separated(stream, window)
     if separated and isinstance(stream.scene.separator, Reconstructor):
         log_mel = recogniser.front_end.log_mel(samples)
         for offset, span in zip(window.offsets, window.spans, strict=True):

@@ -53,10 +53,10 @@ def group_prints(
     # Apart, or overlap would form a bridge between two like voices.
     groups = _first_groups(traits, rows[calm[rows]]) + _first_groups(traits, rows[~calm[rows]])
     for _ in range(2):  # what gathers round a group can show it to be overlap
-        groups = _regrouped(traits, _people_among(groups, traits, calm))
-    people = [_calmest(group, calm) for group in groups]
+        groups = regrouped(traits, _people_among(groups, traits, calm))
+    people = [calmest(group, calm) for group in groups]
     people = _merged(traits, people, fewest, partial(_likeness_needed, seconds), most)
-    people = _regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
+    people = regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
     same = float(np.interp(len(rows) / fewest, PRINTS_EACH, SAME_IF_TOLD))
     missing = range(len(people), min(fewest, len(rows)))
     branches = _branches(traits, rows) if missing else []
@@ -99,7 +99,7 @@ def _with_one_more(
     newcomer = max(branches, key=evidence)
     people = [*(np.setdiff1d(group, newcomer) for group in people), newcomer]
     for _ in range(REGROUPINGS if len(newcomer) >= LEAST_PRINTS else 0):  # one branch may be only part of a like voice
-        people = _regrouped(traits, people)
+        people = regrouped(traits, people)
     return people
 
 
@@ -118,7 +118,7 @@ def _people_among(groups: list[Group], traits: Samples, calm: Flags) -> list[Gro
     return people
 
 
-def _calmest(group: Group, calm: Flags) -> Group:
+def calmest(group: Group, calm: Flags) -> Group:
     return group[calm[group]] if calm[group].sum() >= max(LEAST_PRINTS, CALM_SHARE * len(group)) else group
 
 
@@ -171,7 +171,7 @@ def _merged(
     return groups
 
 
-def _regrouped(prints: Samples, groups: list[Group]) -> list[Group]:
+def regrouped(prints: Samples, groups: list[Group]) -> list[Group]:
     """Give every print to the nearest centre, unless it is unlike that person, or near one or two others."""
     centres = np.stack([centre(prints[group]) for group in groups])
     cosines = prints @ centres.T

@@ -17,6 +17,7 @@ from talkover.audio.speech import find_speech
 from talkover.audio.track import BLOCK, Track
 from talkover.diarization.clustering import SAME_PERSON, centre, group_prints, likeness
 from talkover.diarization.frames import judged
+from talkover.diarization.parting import parted
 from talkover.diarization.seats import alone_by_seat, each_in_a_seat, seat_of, shares_of
 from talkover.diarization.solos import find_solos
 from talkover.progress import Progress
@@ -58,6 +59,7 @@ def find_people(
         speech = find_speech(track, progress)
         solos = find_solos(track, speech, device, progress)
         groups = group_prints(solos.prints, solos.seconds, solos.calm, fewest, most, solos.ripples)
+        groups = parted(groups, solos, most)
         people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
         if solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups]):
             people = _seated(people, track, speech, progress)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from talkover.audio import RATE
+from talkover.audio.spans import Span
+from talkover.diarization.clustering import group_prints
+from talkover.diarization.parting import parted
+from talkover.diarization.prints import unit
+from talkover.diarization.solos import Solos
+from talkover.separation.neural.spectra import HOP
+
+A, OTHER, C = np.eye(3, 160)
+TURN, BETWEEN = 8, 3  # prints a second apart, and seconds without one
+
+
+def conversation(order, likeness, scatter=0.7, crowded=None):
+    """Turns of a, of b who is like a, and of c who is not. `crowded` says where two voices are heard."""
+    centres = {"a": A, "b": likeness * A + (1 - likeness**2) ** 0.5 * OTHER, "c": C}
+    prints = np.repeat([centres[name] for name in order], TURN, axis=0)
+    rng = np.random.default_rng(0)
+    # As in real prints, a few directions hold most of the scatter, and like voices differ along one of them.
+    noise = rng.standard_normal(prints.shape) * np.where(np.arange(160) == 1, 2.5, 1)
+    starts = np.arange(len(prints)) + BETWEEN * (np.arange(len(prints)) // TURN)
+    seconds = np.arange((starts[-1] + 2) * RATE // HOP) * HOP / RATE
+    crowd = {None: seconds < 0, "changes": seconds % (TURN + BETWEEN) > TURN + 1, "everywhere": seconds >= 0}[crowded]
+    windows = [Span(start * RATE, (start + 2) * RATE) for start in starts.tolist()]
+    calm = np.ones(len(prints), bool)
+    return Solos(windows, calm, unit(prints + scatter * unit(noise)), None, crowd.astype(np.float32))
+
+
+def people_in(solos, order, most=8):
+    groups = parted(group_prints(solos.prints, solos.seconds, solos.calm, 1, most), solos, most)
+    return sorted("".join(sorted({order[row // TURN] for row in group})) for group in groups)
+
+
+@pytest.mark.parametrize(
+    ("order", "people"),
+    [
+        ("abababababab", ["a", "b"]),
+        ("abcabcbacbac", ["a", "b", "c"]),
+        ("acbcacbcacbc", ["ab", "c"]),
+        ("aaaabbbbaaaa", ["ab"]),
+        ("aaaaaaaaaaaa", ["a"]),
+    ],
+)
+def test_like_voices_are_two_people_if_they_keep_answering_each_other(order, people):
+    assert people_in(conversation(order, 0.78, scatter=0.55), order) == people
+
+
+@pytest.mark.parametrize(("crowded", "people"), [(None, ["ab"]), ("changes", ["a", "b"]), ("everywhere", ["ab"])])
+def test_heaps_that_run_together_are_parted_only_if_they_overlap_where_they_change(crowded, people):
+    order = "abababab"
+    found = people_in(conversation(order, 0.8, scatter=0.8, crowded=crowded), order)
+    assert len(found) == len(people)
+
+
+def test_parting_keeps_to_the_largest_count_allowed():
+    order = "abcabcbacbac"
+    assert people_in(conversation(order, 0.78, scatter=0.55), order, most=2) == ["ab", "c"]
