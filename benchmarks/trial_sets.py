@@ -136,6 +136,13 @@ def save_as_call(folder: Path, mixture: Mixture) -> None:
     save(folder / "mix.flac", 0.9 * heard / np.abs(heard).max(), "flac", rate=8000)
 
 
+def save_over_music(folder: Path, mixture: Mixture, music: Path) -> None:
+    """With music 12 dB down throughout."""
+    mixture.save(folder)
+    voices = mixture.audio()
+    write(folder / "mix.flac", voices + at_level(np.resize(read_audio(music), len(voices)), RMS / 4))
+
+
 def save_repeated(folder: Path, mixture: Mixture, times: int) -> None:
     samples, segments = mixture.audio(), mixture.reference().segments
     with replacing(folder / "mix.flac") as file:
@@ -151,6 +158,7 @@ def main(
     *,
     rooms: Path | None = None,
     noises: Path | None = None,
+    music: Path | None = None,
     meetings: Path | None = None,
     seed: int = 0,
 ) -> None:
@@ -164,6 +172,8 @@ def main(
         For the room set: a folder for each room, with an impulse response for each of four positions.
     noises
         For the room set: a folder of noises.
+    music
+        For the music set: a folder of tunes, one for each trial.
     meetings
         For the meetings set: a folder of real recordings as NAME.flac, each with a SegLST reference as NAME.json.
     """
@@ -193,6 +203,9 @@ def main(
     for n, group in enumerate(groups[:3]):
         conversation(corpus, group, rng, 100, cutting_in=0).save(out / "polite" / f"{n}_{'_'.join(group)}")
     long = conversation(corpus, list(corpus)[:8], rng, 1800, cutting_in=0.25)
+    for n, (group, tune) in enumerate(zip(groups, audio_files(music) if music else [], strict=False)):
+        mixture = conversation(corpus, group, rng, 100, cutting_in=0.25)
+        save_over_music(out / "music" / f"{n}_{'_'.join(group)}", mixture, tune)
     save_repeated(out / "half-hour" / "0", long, 1)
     save_repeated(out / "three-hours" / "0", long, 6)
     for recording in sorted(meetings.glob("*.flac")) if meetings else []:

@@ -39,4 +39,5 @@ CORPORA: dict[str, Callable[[Path], Listing]] = {
     "speechocean": folder_per_speaker,
     "an4": folder_per_speaker,
     "noise": folder_per_speaker,
+    "music": folder_per_speaker,
 }

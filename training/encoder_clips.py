@@ -39,7 +39,7 @@ def lessons(
     if cache.exists():
         return load_file(cache)
     teacher, rng = Teacher(wheel).to(device), np.random.default_rng(0)
-    voices = [(s, speed) for s in pool if s.corpus != "noise" for speed in (SPEEDS[:1] if s.held_out else SPEEDS)]
+    voices = [(s, speed) for s in pool if s.is_person for speed in (SPEEDS[:1] if s.held_out else SPEEDS)]
     clips = ((n, clip) for n, (speaker, speed) in enumerate(voices) for clip in _clips(speaker, pool[speaker], speed))
     numbers, magnitudes, in_rooms, taught = [], [], [], []
     while batch := [pair for _, pair in zip(range(64), clips, strict=False)]:

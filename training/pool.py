@@ -13,6 +13,7 @@ from talkover.audio import RATE, Samples
 
 SCALE = 1500  # a clip of unit RMS keeps its peaks within int16
 HELD_OUT_SHARE = 16
+BACKGROUNDS = ("noise", "music")
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,13 @@ class Speaker:
         return self.length / RATE
 
     @property
+    def is_person(self) -> bool:
+        return self.corpus not in BACKGROUNDS
+
+    @property
     def held_out(self) -> bool:
         """Decided by name, so that a pool rebuilt with more data holds the same speakers out."""
-        return self.corpus != "noise" and zlib.crc32(self.name.encode()) % HELD_OUT_SHARE == 0
+        return self.is_person and zlib.crc32(self.name.encode()) % HELD_OUT_SHARE == 0
 
 
 def write_pool(folder: Path, speakers: Iterable[tuple[Speaker, Samples]]) -> None:

@@ -1,6 +1,6 @@
 """Decode the training corpora into a pool.
 
-python -m training.prepare POOL librispeech=DIR commonvoice=DIR speechocean=DIR an4=DIR noise=DIR
+python -m training.prepare POOL librispeech=DIR commonvoice=DIR speechocean=DIR an4=DIR noise=DIR music=DIR
 """
 
 import argparse
@@ -15,7 +15,7 @@ from talkover.audio import RATE, Samples
 from talkover.audio.read import read_audio
 from talkover.errors import TalkoverError
 from training.corpora import CORPORA
-from training.pool import Speaker, write_pool
+from training.pool import BACKGROUNDS, Speaker, write_pool
 
 FRAME = 320
 MAX_CLIPS = 130  # keeps a few prolific readers from filling the pool
@@ -56,7 +56,7 @@ def load_speaker(job: tuple[str, str, list[Path]]) -> tuple[Speaker, Samples] | 
         except TalkoverError as error:
             print(f"skipped {error}")
             continue
-        clip = clip if corpus == "noise" else trimmed(clip)
+        clip = clip if corpus in BACKGROUNDS else trimmed(clip)
         if len(clip) > RATE // 2:
             clips.append((clip - clip.mean()) / (clip.std() + 1e-9))
     if sum(map(len, clips)) < MIN_SECONDS * RATE:

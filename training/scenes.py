@@ -12,6 +12,7 @@ from talkover.audio.rooms import simulated_room
 from talkover.separation.neural.mixtures import Batch, Mixer, Take, random_colour, random_levels, random_presence
 from talkover.separation.neural.spectra import power_of, stft
 from training.channel import random_band, replayed, through_codec
+from training.music import synthetic_music
 from training.pool import Speaker
 
 FRAMES = 128
@@ -34,10 +35,11 @@ class Sounds:
     """Draws speakers and noises from a pool."""
 
     def __init__(self, pool: dict[Speaker, NDArray[np.int16]], held_out: bool, least_seconds: float) -> None:
-        self.speakers = [s for s in pool if s.corpus != "noise" and s.held_out == held_out]
+        self.speakers = [s for s in pool if s.is_person and s.held_out == held_out]
         self.speakers = [s for s in self.speakers if s.seconds >= least_seconds]
         self.audio = [pool[speaker] for speaker in self.speakers]
         self.noises = [audio for speaker, audio in pool.items() if speaker.corpus == "noise"]
+        self.music = [audio for speaker, audio in pool.items() if speaker.corpus == "music"]
         weights = np.array([CORPUS_WEIGHTS[s.corpus] * s.seconds**0.6 for s in self.speakers])
         self.cumulative = np.cumsum(weights) / weights.sum()
 
@@ -48,6 +50,13 @@ class Sounds:
         if rng.random() < 0.3:
             return rng.standard_normal(length, np.float32)
         return crop(rng, self.noises[rng.integers(len(self.noises))], length) + rng.standard_normal(length, np.float32)
+
+    def tune(self, rng: np.random.Generator, length: int) -> Samples:
+        """There is little real music in a pool, so it is played at many speeds, and half is synthetic."""
+        if not self.music or rng.random() < 0.5:
+            return synthetic_music(rng, length)
+        speed = 2 ** rng.uniform(-0.7, 0.7)
+        return replayed(crop(rng, self.music[rng.integers(len(self.music))], int(length * speed)), speed, None)
 
 
 def crop(rng: np.random.Generator, audio: NDArray[np.int16], length: int) -> Samples:
@@ -61,13 +70,20 @@ class Scenes:
         self.rng = np.random.default_rng(seed)
         self.bank = [self._new_voice() for _ in range(BANK)]
         self.noises = [self._new_noise() for _ in range(BANK // 8)]
+        self.tunes = [self._new_tune() for _ in range(BANK // 8)]
 
     def _spectrum(self, samples: Samples) -> Tensor:
         return stft(torch.from_numpy(samples), self.window).contiguous()
 
     def _new_noise(self) -> Take:
         tilt = torch.linspace(0.02, 1, self.bins) ** -self.rng.uniform(0, 1)
-        spectrum = self._spectrum(self.sounds.noise(self.rng, 4 * RATE)) * tilt * random_colour(self.rng, self.bins, 5)
+        return self._nobody(self._spectrum(self.sounds.noise(self.rng, 4 * RATE)) * tilt)
+
+    def _new_tune(self) -> Take:
+        return self._nobody(self._spectrum(self.sounds.tune(self.rng, 4 * RATE)))
+
+    def _nobody(self, spectrum: Tensor) -> Take:
+        spectrum = spectrum * random_colour(self.rng, self.bins, 5)
         return Take(Take.of(spectrum).spectrum, torch.zeros(len(spectrum)))
 
     def _new_voice(self) -> BankedVoice:
@@ -105,12 +121,16 @@ class Scenes:
         frames = frames * gain.square()
         return frames if noise is None or self.rng.random() < 0.4 else frames + noise
 
-    def draw(self, size: int, voices: int) -> tuple[Batch, Tensor]:
-        """A batch, and frames of other speech of each voice: (size, voices, CUE_FRAMES, bins)."""
+    def draw(self, size: int, voices: int, presence: tuple[float, float] | None = None) -> tuple[Batch, Tensor]:
+        """A batch, and frames of other speech of each voice: (size, voices, CUE_FRAMES, bins).
+
+        `presence` is how often a voice speaks throughout, and how often not at all.
+        """
         rng = self.rng
         for n in rng.integers(BANK, size=size * voices // REUSE):
             self.bank[n] = self._new_voice()
         self.noises[rng.integers(len(self.noises))] = self._new_noise()
+        self.tunes[rng.integers(len(self.tunes))] = self._new_tune()
         mixer, cues = Mixer(size, voices, FRAMES, self.bins), []
         for row in range(size):
             band, noise_power = random_band(rng, self.bins), None
@@ -118,8 +138,11 @@ class Scenes:
                 noise, gain = self.noises[rng.integers(len(self.noises))], band * 10 ** (-rng.uniform(8, 35) / 20)
                 mixer.add(rng, row, None, noise, slice(0, FRAMES), gain)
                 noise_power = power_of(noise.spectrum[:CUE_FRAMES]) * gain.square()
+            if rng.random() < 0.3:
+                tune, gain = self.tunes[rng.integers(len(self.tunes))], band * 10 ** (-rng.uniform(2, 24) / 20)
+                mixer.add(rng, row, None, tune, slice(0, FRAMES), gain)
             stranger = rng.random() < (0.5 if voices == 1 else 0.04)
-            whole, absent = (0.45, 0.3) if voices == 3 else (0.76, 0.08)
+            whole, absent = presence or ((0.45, 0.3) if voices == 3 else (0.76, 0.08))
             levels = random_levels(rng, voices + stranger)
             for slot, voice in enumerate(self._cast(voices + stranger)):
                 colour = band * random_colour(rng, self.bins, 2)

@@ -8,19 +8,16 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
-from torch import Tensor
 
 from talkover.audio import RATE, Samples
 from talkover.audio.spans import Span, merged, runs
 from talkover.audio.track import Track
-from talkover.diarization.frames import flags_of, frames_of, judged
+from talkover.diarization.crowd import crowd_chances
+from talkover.diarization.frames import flags_of, frames_of
 from talkover.diarization.prints import prints_of, windows_in
 from talkover.diarization.seats import ripples_of, tells_apart
 from talkover.progress import Progress, tracked
-from talkover.separation.neural.chunks import in_chunks
-from talkover.separation.neural.optimiser import half_precision
-from talkover.separation.neural.separator import shipped_network
-from talkover.separation.neural.spectra import HOP, power_of, stft
+from talkover.separation.neural.spectra import HOP
 
 # Of the chance of a second voice. Echo and noise raise every chance, so the line stays above the calmest speech.
 CROWDED, ABOVE_CALMEST = 0.3, 0.26
@@ -77,19 +74,3 @@ def find_solos(track: Track, speech: Sequence[Span], device: torch.device, progr
     ripples = ripples_of(map(track.read, windows))
     surely_calm = max(CROWDED, np.quantile(chances, 0.12))
     return Solos(windows, calm[kept], prints, ripples if tells_apart(ripples) else None, smooth, surely_calm)
-
-
-@torch.no_grad()
-def crowd_chances(track: Track, speech: Sequence[Span], device: torch.device, progress: Progress) -> Samples:
-    """The chance, in each frame, that two or more speak."""
-    network = shipped_network(device)
-
-    def chances(power: Tensor) -> list[Tensor]:
-        with half_precision(device):
-            return [network.crowd(network.hear(network.features(power))[0])[..., 1:].float().sigmoid()]
-
-    def judge(samples: Samples) -> Samples:
-        power = power_of(stft(torch.tensor(samples, device=device), network.shape.window))
-        return in_chunks(chances, power)[0].cpu().numpy()
-
-    return judged(judge, 1, track, speech, "Finding overlaps", progress)[:, 0]
