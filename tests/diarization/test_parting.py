@@ -1,13 +1,21 @@
 import numpy as np
 import pytest
+import torch
+from scipy.signal import butter, sosfilt
 
 from talkover.audio import RATE
+from talkover.audio.recording import Recording
 from talkover.audio.spans import Span
 from talkover.diarization.clustering import group_prints
 from talkover.diarization.parting import parted
+from talkover.diarization.people import find_people
 from talkover.diarization.prints import unit
 from talkover.diarization.solos import Solos
+from talkover.evaluation.mixture import Mixture, Turn
+from talkover.progress import silent
 from talkover.separation.neural.spectra import HOP
+from talkover.voices.samples import read_clips
+from talkover.voices.voice import Clip
 
 A, OTHER, C = np.eye(3, 160)
 TURN, BETWEEN = 8, 3  # prints a second apart, and seconds without one
@@ -41,7 +49,10 @@ def people_in(solos, order, most=8):
         ("acbcacbcacbc", ["ab", "c"]),
         ("aaaabbbbaaaa", ["ab"]),
         ("aaaaaaaaaaaa", ["a"]),
+        (("a" * 12 + "b" * 4) * 4, ["ab"]),
+        ("a" * 150 + "ab" * 20, ["a", "b"]),
     ],
+    ids=["dialogue", "three", "never answer", "one change back", "monologue", "advertisements", "late guest"],
 )
 def test_like_voices_are_two_people_if_they_keep_answering_each_other(order, people):
     assert people_in(conversation(order, 0.78, scatter=0.55), order) == people
@@ -57,3 +68,19 @@ def test_heaps_that_run_together_are_parted_only_if_they_overlap_where_they_chan
 def test_parting_keeps_to_the_largest_count_allowed():
     order = "abcabcbacbac"
     assert people_in(conversation(order, 0.78, scatter=0.55), order, most=2) == ["ab", "c"]
+
+
+@pytest.mark.parametrize("readers", [["84", "1462"], ["84"], ["1462"]])
+def test_two_like_women_on_a_call_are_two_and_each_alone_is_one(corpora, readers):
+    chapters = [min((corpora / "librispeech" / "dev-clean" / reader).glob("*/")) for reader in readers]
+    clips = [
+        [clip for path in sorted(chapter.glob("*.opus"))[:14] for clip in read_clips(path)] for chapter in chapters
+    ]
+    turns, clock = [], 0.3
+    for round_ in zip(*clips, strict=False):
+        for reader, clip in zip(readers, round_, strict=True):
+            turns.append(Turn(reader, Clip(clip.samples[: 7 * RATE], clip.words), clock))
+            clock = turns[-1].end + (-1 if len(readers) > 1 else 0.3)
+    call = sosfilt(butter(6, (300, 3400), "bandpass", fs=RATE, output="sos"), Mixture(turns).audio())
+    (microphone,) = find_people(Recording.open(call.astype(np.float32)), 1, 8, torch.device("cpu"), silent)
+    assert len(microphone.people) == len(readers)

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from talkover.audio import RATE
-from talkover.audio.spans import Span
+from talkover.audio import RATE, Samples
+from talkover.audio.spans import Span, runs
 from talkover.diarization.clustering import (
     ANSWER_SECONDS,
     ANSWERS,
@@ -18,11 +18,12 @@ from talkover.diarization.clustering import (
     regrouped,
 )
 from talkover.diarization.frames import frames_of
-from talkover.diarization.prints import WINDOW, unit
+from talkover.diarization.prints import unit
 from talkover.diarization.solos import Solos
 
-MOST_PRINTS, LEAST_PRINTS, LEAST_CHANGES = 1000, 6, 3
-NEIGHBOUR_SECONDS = 2.6
+LEAST_PRINTS, LEAST_CHANGES = 6, 3
+LONGEST_RUN = 20  # prints; one voice comes in longer runs if parts of it were recorded apart, as advertisements are
+SHARED_SECONDS, NEIGHBOUR_SECONDS = 1.9, 2.6  # between two prints
 SURELY_ONE = 0.88  # likeness
 OVERLAP = 0.6  # of the chance of a second voice
 # Evidence is the distance between the heaps, in spreads of one heap, plus these. One lively speaker reaches 5.5.
@@ -47,14 +48,13 @@ def parted(people: list[Group], solos: Solos, most: int) -> list[Group]:
 
 def _halves(solos: Solos, group: Group) -> tuple[Group, Group]:
     """Split along what lasts from one print to the next, as a voice does and a word does not."""
-    rows = group[:MOST_PRINTS]
-    prints, apart = solos.prints[rows], _apart(solos.seconds[rows])
+    prints = solos.prints[group]
     offsets = prints - prints.mean(axis=0)
-    lasting = offsets.T @ ((apart > 0) & (apart < NEIGHBOUR_SECONDS)) @ offsets
+    lasting = offsets.T @ (_sums_within(offsets, solos.seconds[group], NEIGHBOUR_SECONDS) - offsets)
     first = offsets @ np.linalg.eigh(lasting)[1][:, -1] > 0
     for _ in range(REGROUPINGS):
         first = prints @ (unit(first @ prints) - unit(~first @ prints)) > 0
-    return rows[first], rows[~first]
+    return group[first], group[~first]
 
 
 def _evidence(solos: Solos, first: Group, second: Group, others: list[Group]) -> float:
@@ -63,7 +63,7 @@ def _evidence(solos: Solos, first: Group, second: Group, others: list[Group]) ->
     rows = np.sort(np.concatenate([first, second, *others]))
     sides = np.isin(rows, first).astype(int) - np.isin(rows, second)
     changes, stays = sides[:-1] * sides[1:] < 0, sides[:-1] * sides[1:] > 0
-    if changes.sum() < LEAST_CHANGES or not stays.any():
+    if changes.sum() < LEAST_CHANGES or not stays.any() or min(map(_usual_run, (sides > 0, sides < 0))) > LONGEST_RUN:
         return 0
     gaps = np.diff(solos.seconds[rows])
     answers = np.count_nonzero(changes & (gaps > ANSWER_SECONDS[0]) & (gaps < ANSWER_SECONDS[1]))
@@ -76,10 +76,11 @@ def _evidence(solos: Solos, first: Group, second: Group, others: list[Group]) ->
 
 def _distance(solos: Solos, first: Group, second: Group) -> float:
     """Each print is placed by heaps that leave out its own sound, or any scatter would seem to be two."""
-    rows = np.concatenate([first, second])
+    rows = np.union1d(first, second)
     prints, in_first = solos.prints[rows], np.isin(rows, first)
-    unshared = _apart(solos.seconds[rows]) > 0.95 * WINDOW / RATE
-    places = (prints * (unit((unshared & in_first) @ prints) - unit((unshared & ~in_first) @ prints))).sum(axis=1)
+    heaps = (prints * side[:, None] for side in (in_first, ~in_first))
+    one, other = (unit(heap.sum(axis=0) - _sums_within(heap, solos.seconds[rows], SHARED_SECONDS)) for heap in heaps)
+    places = (prints * (one - other)).sum(axis=1)
     here, there = places[in_first].mean(), places[~in_first].mean()
     return float((here - there) / ((places - np.where(in_first, here, there)).std() + 1e-6))
 
@@ -90,5 +91,12 @@ def _overlapped(solos: Solos, rows: Group) -> Flags:
     return np.array([solos.crowd[frames_of(Span(*pair))].max(initial=0) > OVERLAP for pair in pairwise(moments)])
 
 
-def _apart(seconds: Times) -> Times:
-    return np.abs(seconds[:, None] - seconds)
+def _usual_run(flags: Flags) -> float:
+    lengths = [run.length for run in runs(flags)]
+    return float(np.average(lengths, weights=lengths))
+
+
+def _sums_within(values: Samples, seconds: Times, reach: float) -> Samples:
+    """For each row, the sum of those near it in time, with itself."""
+    totals = np.pad(values.cumsum(axis=0), ((1, 0), (0, 0)))
+    return totals[np.searchsorted(seconds, seconds + reach)] - totals[np.searchsorted(seconds, seconds - reach)]
