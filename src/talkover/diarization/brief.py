@@ -1,4 +1,4 @@
-"""Turns for people heard too briefly for the network to learn. Prints say who speaks, and the trunk says how many."""
+"""Turns for people heard too briefly for the network to learn. Prints say who speaks, and the crowd how many."""
 
 from collections.abc import Sequence
 
