@@ -9,7 +9,7 @@ import numpy as np
 
 from talkover.audio import Samples
 from talkover.device import choose_device
-from talkover.diarization.activity import decide_turns, one_at_a_time
+from talkover.diarization.activity import decide_turns
 from talkover.diarization.brief import trust_in_network, with_prints
 from talkover.diarization.cast import NAMELESS, Cast
 from talkover.diarization.frames import judged
@@ -39,7 +39,6 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
         separator = unadapted(cast.voices, choose_device(settings.device))
     digests = [voice.digest for voice in cast.voices]
     chances = judged(separator.activity, len(digests), track, speech, "Finding turns", progress, digests)
-    chances = one_at_a_time(chances, cast.microphone.crowd)
 
     def decided(chances: Samples) -> Turns:
         chances = chances if cast.shares is None else with_seats(chances, cast.shares)

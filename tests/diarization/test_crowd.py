@@ -6,11 +6,9 @@ from talkover.audio import RATE
 from talkover.audio.read import read_audio
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
-from talkover.diarization.activity import decide_turns, one_at_a_time
 from talkover.diarization.crowd import crowd_chances
 from talkover.diarization.solos import CROWDED
 from talkover.progress import silent
-from talkover.separation.neural.spectra import HOP
 
 LENGTH = 10 * RATE
 
@@ -31,12 +29,3 @@ def test_a_second_voice_is_a_crowd_and_music_is_not(examples, under, crowded):
     mixture = (host + other * host.std() / other.std() / 2).astype(np.float32)
     chances = crowd_chances(Track.of(mixture), [Span(0, LENGTH)], torch.device("cpu"), silent)
     assert (chances.mean() > CROWDED) == crowded
-
-
-@pytest.mark.parametrize(("rival", "crowd", "speaks"), [(0.99, 0.03, False), (0.99, 0.6, True), (0.0, 0.03, True)])
-def test_a_second_voice_needs_a_crowd_unless_the_first_pauses(rival, crowd, speaks):
-    chances = np.tile(np.float32([0.99, 0]), (LENGTH // HOP, 1))
-    chances[300:325] = rival, 0.95
-    kept = one_at_a_time(chances, np.full(len(chances), crowd, np.float32))
-    first, second = decide_turns(kept, [Span(0, LENGTH)], LENGTH).spans
-    assert (first, bool(second)) == ([Span(0, LENGTH)], speaks)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
-from scipy.special import logit
+from scipy.ndimage import uniform_filter1d
 
 from talkover.audio import RATE, Samples
 from talkover.audio.spans import Span, merged, runs
@@ -20,7 +19,6 @@ SMOOTH_FRAMES = 13
 PAUSE = RATE * 7 // 10  # a shorter one does not end a turn
 MARGIN = RATE // 8
 NEARBY_FRAMES = 63
-BY_NO_CROWD = 2  # the weight of the log odds against a second voice
 
 
 def decide_turns(chances: Samples, speech: Sequence[Span], length: int, most_voices: int | None = None) -> Turns:
@@ -32,14 +30,6 @@ def decide_turns(chances: Samples, speech: Sequence[Span], length: int, most_voi
     for gap in runs(heard & ~speaking.any(axis=1)):
         speaking[slice(*gap), _likeliest(chances, speaking, gap)] = True
     return Turns(tuple(_as_spans(own & heard, length) for own in speaking.T), chances)
-
-
-def one_at_a_time(chances: Samples, crowd: Samples) -> Samples:
-    """Where no second voice is heard, a lone one that the network shares out between two goes to the likelier."""
-    unheard = logit(maximum_filter1d(crowd, NEARBY_FRAMES).clip(1e-3, 0.5))
-    first = ranks_of(chances) == 0
-    odds = np.exp(BY_NO_CROWD * unheard[:, None] * ~first * chances[first][:, None])
-    return (chances * odds / (chances * odds + (1 - chances) + 1e-9)).astype(np.float32)
 
 
 def ranks_of(chances: Samples) -> NDArray[np.intp]:

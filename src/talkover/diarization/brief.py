@@ -17,7 +17,7 @@ SECONDS, TRUST = (3, 11), (0.1, 1)
 REACH, STEP = RATE * 5 // 8, RATE // 4  # of the prints
 # Log odds of speaking: at the outset, and by a voice's share of the talk, its likeness, and the chance of overlap.
 OUTSET, BY_SHARE, BY_LIKENESS, BY_CROWD = 0.4, 0.5, 7, 1.5
-EVEN_CROWD = 0.25
+EVEN_CROWD = 0.35
 SUREST = 0.999
 
 

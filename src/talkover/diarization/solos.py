@@ -22,7 +22,7 @@ from talkover.separation.neural.spectra import HOP
 # Of the chance of a second voice. Echo and noise raise every chance, so the line stays above the calmest speech.
 CROWDED, ABOVE_CALMEST = 0.3, 0.26
 PLAINLY_CROWDED = 0.65
-CROWDED_FRAME, SMOOTH_FRAMES = 0.38, 31
+CROWDED_FRAME, SMOOTH_FRAMES = 0.15, 31  # low, or an interjection is learnt as the voice that it is under
 SHORTEST, SHORTEST_SOLO = RATE * 3 // 4, RATE // 2
 FEWEST_WINDOWS = 6  # to learn a person from, even if they never seem alone
 
