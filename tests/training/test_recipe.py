@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +8,7 @@ from safetensors.torch import load_file
 from talkover.audio.read import read_audio
 from talkover.evaluation.sdr import si_sdr
 from talkover.separation.neural.network import Shape
-from training import scenes, separator, shards
+from training import crowd, scenes, separator, shards
 from training.corpora import librispeech
 from training.pool import Speaker, read_pool, write_pool
 
@@ -35,6 +37,17 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(pool, tmp_path, monkeypat
     separator.train(pool, tmp_path / "broken", recipe)
     whole, resumed = (load_file(tmp_path / name / "weights.safetensors") for name in ("whole", "broken"))
     torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
+
+
+def test_the_crowd_network_starts_as_the_trunk_and_then_learns(pool, tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "BANK", 24)
+    monkeypatch.setattr(crowd, "BATCH", 2)
+    monkeypatch.setattr(crowd, "HELD_OUT_BATCHES", 1)
+    crowd.train(pool, tmp_path / "still", steps=1, rate=0, device="cpu")
+    crowd.train(pool, tmp_path / "moved", steps=1, device="cpu")
+    figures = json.loads((tmp_path / "still" / "curve.jsonl").read_bytes())
+    assert figures["wrong"] == pytest.approx(figures["trunk_wrong"], abs=0.02)
+    assert load_file(tmp_path / "moved" / "weights.safetensors")["out.weight"].any()
 
 
 def test_shards_keep_to_their_size_and_give_the_pool_back(pool, tmp_path):

@@ -12,12 +12,11 @@ BANDS = 80
 SIZE = 160
 WIDTH = 176
 DILATIONS = (1, 2, 3, 1, 4, 2)
-FILTERS = mel_filters(WINDOW // 2 + 1, BANDS, 40, 7600)
 
 
 def mel_power(samples: Tensor) -> Tensor:
     """(..., frames, BANDS)"""
-    return power_of(stft(samples, WINDOW)) @ FILTERS.to(samples.device)
+    return power_of(stft(samples, WINDOW)) @ mel_filters(WINDOW // 2 + 1, BANDS, 40, 7600).to(samples.device)
 
 
 class SpeakerEncoder(nn.Module):

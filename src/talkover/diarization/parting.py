@@ -26,7 +26,7 @@ LONGEST_RUN = 20  # prints; one voice comes in longer runs if parts of it were r
 SHARED_SECONDS, NEIGHBOUR_SECONDS = 1.9, 2.6  # between two prints
 SURELY_ONE = 0.88  # likeness
 OVERLAP = 0.6  # of the chance of a second voice
-# Evidence is the distance between the heaps, in spreads of one heap, plus these. One lively speaker reaches 5.5.
+# Evidence is the distance between the heaps, in spreads of one heap, plus these. One lively speaker can come near.
 BY_OVERLAP, BY_ANSWER, MOST_ANSWERS = 5, 0.15, 10
 NEEDED = 6.0
 
