@@ -66,7 +66,7 @@ def _evidence(solos: Solos, first: Group, second: Group, others: list[Group]) ->
     if changes.sum() < LEAST_CHANGES or not stays.any() or min(map(_usual_run, (sides > 0, sides < 0))) > LONGEST_RUN:
         return 0
     gaps = np.diff(solos.seconds[rows])
-    answers = np.count_nonzero(changes & (gaps > ANSWER_SECONDS[0]) & (gaps < ANSWER_SECONDS[1]))
+    answers = int(np.count_nonzero(changes & (gaps > ANSWER_SECONDS[0]) & (gaps < ANSWER_SECONDS[1])))
     evidence = _distance(solos, first, second) + BY_ANSWER * min(answers, MOST_ANSWERS)
     if others:  # overlap at a change may then be another's turn, between two manners of one person
         return evidence if answers >= ANSWERS[-1] else 0
