@@ -53,10 +53,10 @@ def group_prints(
     # Apart, or overlap would form a bridge between two like voices.
     groups = _first_groups(traits, rows[calm[rows]]) + _first_groups(traits, rows[~calm[rows]])
     for _ in range(2):  # what gathers round a group can show it to be overlap
-        groups = regrouped(traits, _people_among(groups, traits, calm))
+        groups = _regrouped(traits, _people_among(groups, traits, calm))
     people = [calmest(group, calm) for group in groups]
     people = _merged(traits, people, fewest, partial(_likeness_needed, seconds), most)
-    people = regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
+    people = _regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
     same = float(np.interp(len(rows) / fewest, PRINTS_EACH, SAME_IF_TOLD))
     missing = range(len(people), min(fewest, len(rows)))
     branches = _branches(traits, rows) if missing else []
@@ -98,9 +98,14 @@ def _with_one_more(
 
     newcomer = max(branches, key=evidence)
     people = [*(np.setdiff1d(group, newcomer) for group in people), newcomer]
-    for _ in range(REGROUPINGS if len(newcomer) >= LEAST_PRINTS else 0):  # one branch may be only part of a like voice
-        people = regrouped(traits, people)
-    return people
+    return settled(traits, people) if len(newcomer) >= LEAST_PRINTS else people
+
+
+def settled(prints: Samples, groups: list[Group]) -> list[Group]:
+    """Regroup after a split, which may have caught only part of a like voice."""
+    for _ in range(REGROUPINGS):
+        groups = _regrouped(prints, groups)
+    return groups
 
 
 def _people_among(groups: list[Group], traits: Samples, calm: Flags) -> list[Group]:
@@ -149,8 +154,13 @@ def _likeness_needed(seconds: Times, groups: list[Group], a: int, b: int) -> flo
     if np.count_nonzero(np.diff(owners[np.isin(owners, (a, b))])) < 2:  # one came after the other had left
         return SAME_PERSON if min(len(groups[a]), len(groups[b])) > ONE_SENTENCE else SAME_FOR_A_SENTENCE
     changes = np.isin(owners[:-1], (a, b)) & (owners[:-1] + owners[1:] == a + b)
-    answers = changes & (np.diff(times) > ANSWER_SECONDS[0]) & (np.diff(times) < ANSWER_SECONDS[1])
-    return float(np.interp(answers.sum(), ANSWERS, (UNANSWERED, 0.6, SAME_PERSON)))
+    return float(np.interp(count_answers(changes, times), ANSWERS, (UNANSWERED, 0.6, SAME_PERSON)))
+
+
+def count_answers(changes: Flags, seconds: Times) -> int:
+    """`changes` says, for each print but the last, whether the other of two voices has the next one."""
+    gaps = np.diff(seconds)
+    return int(np.count_nonzero(changes & (gaps > ANSWER_SECONDS[0]) & (gaps < ANSWER_SECONDS[1])))
 
 
 def _merged(
@@ -171,7 +181,7 @@ def _merged(
     return groups
 
 
-def regrouped(prints: Samples, groups: list[Group]) -> list[Group]:
+def _regrouped(prints: Samples, groups: list[Group]) -> list[Group]:
     """Give every print to the nearest centre, unless it is unlike that person, or near one or two others."""
     centres = np.stack([centre(prints[group]) for group in groups])
     cosines = prints @ centres.T

@@ -7,15 +7,15 @@ import numpy as np
 from talkover.audio import RATE, Samples
 from talkover.audio.spans import Span, runs
 from talkover.diarization.clustering import (
-    ANSWER_SECONDS,
     ANSWERS,
     REGROUPINGS,
     Flags,
     Group,
     Times,
     calmest,
+    count_answers,
     likeness,
-    regrouped,
+    settled,
 )
 from talkover.diarization.frames import frames_of
 from talkover.diarization.prints import unit
@@ -40,9 +40,7 @@ def parted(people: list[Group], solos: Solos, most: int) -> list[Group]:
         if max(evidence) < NEEDED:
             break
         best = int(np.argmax(evidence))
-        people = [*rests[best], *halves[best]]
-        for _ in range(REGROUPINGS):
-            people = regrouped(solos.prints, people)
+        people = settled(solos.prints, [*rests[best], *halves[best]])
     return sorted(people, key=len, reverse=True)
 
 
@@ -65,8 +63,7 @@ def _evidence(solos: Solos, first: Group, second: Group, others: list[Group]) ->
     changes, stays = sides[:-1] * sides[1:] < 0, sides[:-1] * sides[1:] > 0
     if changes.sum() < LEAST_CHANGES or not stays.any() or min(map(_usual_run, (sides > 0, sides < 0))) > LONGEST_RUN:
         return 0
-    gaps = np.diff(solos.seconds[rows])
-    answers = int(np.count_nonzero(changes & (gaps > ANSWER_SECONDS[0]) & (gaps < ANSWER_SECONDS[1])))
+    answers = count_answers(changes, solos.seconds[rows])
     evidence = _distance(solos, first, second) + BY_ANSWER * min(answers, MOST_ANSWERS)
     if others:  # overlap at a change may then be another's turn, between two manners of one person
         return evidence if answers >= ANSWERS[-1] else 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -36,7 +37,7 @@ class Solos:
     crowd: Samples  # the chance of a second voice in each frame
     surely_calm: float = CROWDED  # of that chance
 
-    @property
+    @cached_property
     def seconds(self) -> NDArray[np.float64]:
         return np.array([(window.start + window.end) / 2 / RATE for window in self.windows])
 
