@@ -74,10 +74,10 @@ def test_a_deep_voice_that_says_little_keeps_its_bass(examples):
     assert [voice.clips[0].cuts for voice in cast.voices if voice.name == "guest"] == [()]
 
 
-def test_removing_a_voice_removes_what_was_fitted_for_a_call(examples):
+def test_a_stored_voice_is_named_on_a_call_and_its_removal_takes_what_was_fitted_there(examples):
     talkover.enroll("host", examples / "host.opus")
     call = sosfilt(HANDSET, read_audio(examples / "interview.opus"))
-    assert talkover.separate(call, ["host"], adapt=False).speakers == ["host", "Speaker 1"]
+    assert talkover.separate(call, adapt=False).speakers == ["host", "Speaker 1"]
     assert list(fitted_folder().glob("*.fitted.safetensors"))
     talkover.remove_voice("host")
     assert not list(fitted_folder().glob("*.fitted.safetensors"))

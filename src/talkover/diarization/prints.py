@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from talkover.audio import RATE, Samples
+from talkover.audio.colour import with_cuts
 from talkover.audio.rooms import in_a_room
 from talkover.audio.spans import Span
 from talkover.diarization.encoder import SIZE, SpeakerEncoder, mel_power
@@ -68,8 +69,9 @@ def print_anywhere(voice: Voice) -> Samples:
     """For knowing a voice again in another room: the mean of its prints as it was enrolled and in simulated ones."""
 
     def learn() -> Arrays:
-        rng, speech = np.random.default_rng(0), voice.speech(ROOM_SECONDS)
-        elsewhere = [print_of_speech(in_a_room(rng, speech, decay)) for decay in ROOM_DECAYS]
+        rng, speech = np.random.default_rng(0), voice.cut_by(()).speech(ROOM_SECONDS)
+        cuts = voice.clips[0].cuts  # come last, since a line also cuts the room's noise
+        elsewhere = [print_of_speech(with_cuts(in_a_room(rng, speech, decay), cuts)) for decay in ROOM_DECAYS]
         return {"print": unit(print_of_voice(voice) + np.mean(elsewhere, axis=0) * ROOMS_WEIGHT)}
 
-    return fitted("print-anywhere", [voice], (1, digest_of("encoder")), learn)["print"]
+    return fitted("print-anywhere", [voice], (2, digest_of("encoder")), learn)["print"]

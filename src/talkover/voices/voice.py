@@ -51,7 +51,10 @@ class Voice:
     def suited_to(self, colour: Samples) -> "Voice":
         """As it would sound in a recording of this colour."""
         cuts = cuts_for(colour_of(some_of([block for clip in self.clips for block in clip.blocks()])), colour)
-        return replace(self, clips=tuple(replace(clip, cuts=cuts) for clip in self.clips)) if cuts else self
+        return self.cut_by(cuts) if cuts else self
+
+    def cut_by(self, cuts: Cuts) -> "Voice":
+        return replace(self, clips=tuple(replace(clip, cuts=cuts) for clip in self.clips))
 
     def speech(self, most_seconds: float) -> Samples:
         """The voice at the standard level, without long pauses, drawn evenly from all of its audio."""
