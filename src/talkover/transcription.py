@@ -82,9 +82,8 @@ def _separated(stream: Stream, window: Window) -> bool:
 
 def _passage(stream: Stream, window: Window, recogniser: Recogniser) -> Passage:
     samples, log_mel = window.samples(stream.track), None
-    separated = _separated(stream, window)
-    if separated and isinstance(stream.scene.separator, Reconstructor):
+    if isinstance(stream.scene.separator, Reconstructor) and any(map(stream.overlaps, window.spans)):
         log_mel = recogniser.front_end.log_mel(samples)
         for offset, span in zip(window.offsets, window.spans, strict=True):
             stream.reconstruct(span, log_mel[offset // FEATURE_HOP :], recogniser.front_end)
-    return Passage(samples, stream.voice, log_mel, separated)
+    return Passage(samples, stream.voice, log_mel, _separated(stream, window))
