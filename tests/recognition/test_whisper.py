@@ -40,12 +40,12 @@ def test_words_are_timed_and_features_can_stand_in_for_samples(whisper, examples
     assert whisper.language == "en"
 
 
-@pytest.mark.parametrize("skipped", [0, 1, 2])
-def test_six_seconds_that_whisper_skips_are_heard_again(whisper, corpora, monkeypatch, skipped):
+@pytest.mark.parametrize("skipped", [{0}, {1}, {2}, {3}, {0, 1}, {1, 2}, {2, 3}], ids=str)
+def test_sentences_that_whisper_skips_are_heard_again(whisper, corpora, monkeypatch, skipped):
     paths = sorted((corpora / "readers" / "bdl").rglob("*.opus"))[2:6]
     clips = [clip for path in paths for clip in read_clips(path)]
     tokenizer, generate = whisper._tokenizer("en"), whisper._generate
-    rest = tokenizer.encode("".join(f" {clip.words}" for n, clip in enumerate(clips) if n - skipped not in (0, 1)))
+    rest = tokenizer.encode("".join(f" {clip.words}" for n, clip in enumerate(clips) if n not in skipped))
 
     def skipping(*_, **__):
         monkeypatch.setattr(whisper, "_generate", generate)
@@ -54,7 +54,7 @@ def test_six_seconds_that_whisper_skips_are_heard_again(whisper, corpora, monkey
     monkeypatch.setattr(whisper, "_generate", skipping)
     (words,) = whisper.recognise([Passage(np.concatenate([clip.samples for clip in clips]))])
     said, heard = (normalizer("english")(text).split() for text in (" ".join(c.words for c in clips), joined(words)))
-    assert SequenceMatcher(None, said, heard).ratio() > 0.85
+    assert SequenceMatcher(None, said, heard).ratio() > 0.93, joined(words)
 
 
 def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeypatch, tmp_path):

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
-from string import punctuation
 from typing import Any
 
 import ctranslate2
@@ -13,16 +12,17 @@ import numpy as np
 import torch
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
-from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens, merge_punctuations
+from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
 
 from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP
-from talkover.audio.speech import only_speech
 from talkover.device import choose_device
 from talkover.errors import TalkoverError
 from talkover.progress import Progress
 from talkover.recognition import Passage
+from talkover.recognition.skips import with_skipped
 from talkover.recognition.whisper_files import whisper_folder
+from talkover.recognition.whisper_words import as_words, closed_text
 from talkover.settings import Settings
 from talkover.transcript import Word
 
@@ -31,11 +31,11 @@ BATCH = 4
 SEPARATED_BEAM = 5
 LOOPING = 2.4  # text that compresses better than this is one phrase over and over
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own thresholds for a window with nothing in it
-UNHEARD_SECONDS = 2.0  # this much speech without a word is heard again
-WORTH_HEARING = 0.65  # mean confidence; under it, what Whisper skipped was another voice's remains
-LONGEST_WORD_SECONDS = 1.2
+STEP_RATE = 50  # of the encoder's output, and of timestamps
+SILENCE_STRIDE, LANGUAGE_STRIDE = 8, 4  # the decoder's time goes with the steps that it is shown
+BRIEF_SECONDS = 4  # in less, a beam favours saying the words twice
+TOKENS_A_SECOND = 12  # more than anyone says
 SURELY_ANOTHER_LANGUAGE, TELLING_SECONDS = 0.95, 10
-OPENERS, CLOSERS = "\"'“¿¡([{-", "\"'.。,，!！?？:：;”)]}、"
 
 
 @dataclass(frozen=True)
@@ -82,13 +82,7 @@ class Whisper:
 
     def _recognise(self, batch: list[Passage]) -> list[list[Word]]:
         features = [self.front_end.log_mel(one.samples) if one.log_mel is None else one.log_mel for one in batch]
-        # One by one: as quick on a CPU as a batch, in a fraction of the memory.
-        encoded = [
-            np.array(
-                self.model.encode(as_window(one)).to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32)
-            )
-            for one in features
-        ]
+        encoded = [_encoded(self.model, one) for one in features]  # as quick on a CPU as a batch, in far less memory
         tokenizers = [self._tokenizer(language) for language in self._languages(encoded, batch)]
         beam = SEPARATED_BEAM if any(passage.separated for passage in batch) else 1
         results = self._generate(encoded, tokenizers, beam_size=beam)
@@ -98,7 +92,8 @@ class Whisper:
         """The recording's language, except for a long passage that is surely in another."""
         if self.given:
             return [self.given] * len(batch)
-        detected = [chances[0] for chances in self.model.model.detect_language(_stacked(encoded))]
+        thinned = _stacked([one[:, ::LANGUAGE_STRIDE] for one in encoded])
+        detected = [chances[0] for chances in self.model.model.detect_language(thinned)]
         guesses = [
             (token[2:-2], chance, len(one.samples) / RATE) for (token, chance), one in zip(detected, batch, strict=True)
         ]
@@ -131,45 +126,41 @@ class Whisper:
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         if not tokens or (result.no_speech_prob > NO_SPEECH and result.scores[0] < UNSURE):
             return []
-        frames = len(passage.samples) // FEATURE_HOP
-        (timed,) = self.model.find_alignment(tokenizer, [tokens], _stacked([encoded]), frames)
-        words = _as_words(timed)
-        if not words:
-            return []
-        gaps = zip([0, *(word.end for word in words)], [*(word.start for word in words), np.inf], strict=True)
-        missed = [word for start, end in gaps for word in self._unheard(passage, start, end)]
-        return sorted(words + missed, key=lambda word: word.end) if missed else words
+        words = self._aligned(tokenizer, tokens, encoded, len(passage.samples) // FEATURE_HOP)
+        return words and with_skipped(words, passage.samples, partial(self._hear_part, encoded, tokenizer))
 
-    def _unheard(self, passage: Passage, start: float, end: float) -> list[Word]:
-        """Whisper can skip a sentence, and stop early by choice or at its limit of 224 tokens."""
-        frames = len(passage.samples) // FEATURE_HOP
-        first, last = (round(min(time * RATE / FEATURE_HOP, frames)) for time in (start, end))
-        gap, least = passage.samples[first * FEATURE_HOP : last * FEATURE_HOP], UNHEARD_SECONDS * RATE
-        if last - first == frames or len(gap) < least or len(only_speech(gap)) < least:
-            return []
-        log_mel = None if passage.log_mel is None else passage.log_mel[first:last]
-        (words,) = self._recognise([replace(passage, samples=gap, log_mel=log_mel)])
-        if last < frames and sum(word.confidence or 0 for word in words) < WORTH_HEARING * len(words):
-            return []
+    def _aligned(self, tokenizer: Tokenizer, tokens: list[int], encoded: Samples, frames: int) -> list[Word]:
+        return as_words(self.model.find_alignment(tokenizer, [tokens], _stacked([encoded]), frames)[0])
+
+    def _hear_part(self, encoded: Samples, tokenizer: Tokenizer, start: float, end: float) -> list[Word]:
+        """The decoder is shown one part of the window amid silence, so it cannot skip it. Nothing is encoded anew."""
+        first, last = round(start * STEP_RATE), round(end * STEP_RATE)
+        outside = [step for step in range(0, encoded.shape[1], SILENCE_STRIDE) if not first <= step < last]
+        shown = np.concatenate([encoded[:, first:last], _encoded_silence(self.model)[:, outside]], axis=1)
+        (result,) = self.model.model.generate(
+            _stacked([shown]),
+            [[*tokenizer.sot_sequence, tokenizer.timestamp_begin + first]],
+            beam_size=SEPARATED_BEAM if end - start > BRIEF_SECONDS else 1,
+            max_length=min(2 * round(TOKENS_A_SECOND * (end - start + 1)), self.model.max_length),
+            max_initial_timestamp_index=encoded.shape[1],
+            suppress_tokens=list(get_suppressed_tokens(tokenizer, [-1])),
+        )
+        tokens = closed_text(result.sequences_ids[0], tokenizer, last - STEP_RATE)
+        words = self._aligned(tokenizer, tokens, shown, 2 * (last - first)) if tokens else []
         return [replace(word, start=word.start + start, end=word.end + start) for word in words]
+
+
+def _encoded(model: WhisperModel, log_mel: Samples) -> Samples:
+    return np.array(model.encode(as_window(log_mel)).to_device(ctranslate2.Device.cpu).to(ctranslate2.DataType.float32))
+
+
+@lru_cache(maxsize=1)
+def _encoded_silence(model: WhisperModel) -> Samples:
+    return _encoded(model, np.zeros((0, len(model.feature_extractor.mel_filters)), np.float32))
 
 
 def _stacked(encoded: list[Samples]) -> ctranslate2.StorageView:
     return ctranslate2.StorageView.from_array(np.concatenate(encoded))
-
-
-def _as_words(timed: list[dict[str, Any]]) -> list[Word]:
-    """Alignment hands each pause to the punctuation before it or the word after it, so both are cut back."""
-    merge_punctuations(timed, OPENERS, CLOSERS)
-    words: list[Word] = []
-    for item in timed:
-        text, end = " ".join(item["word"].split()), float(item["end"])
-        if words and item["word"].startswith(tuple(punctuation)):  # "200,000" and "well-known" come in pieces
-            words[-1] = replace(words[-1], text=words[-1].text + text, end=end)
-        elif text:
-            start = max(float(item["start"]), end - LONGEST_WORD_SECONDS)
-            words.append(Word(text, start, end, round(float(item["probability"]), 3), item["word"][0].isspace()))
-    return words if any(char.isalnum() for word in words for char in word.text) else []
 
 
 @lru_cache(maxsize=1)

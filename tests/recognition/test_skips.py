@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from talkover.audio import RATE
+from talkover.audio.speech import HOP
+from talkover.recognition import skips
+from talkover.recognition.skips import with_skipped
+from talkover.transcript import Word, joined
+
+
+def said(text, *ends, confidence=0.9):
+    return [Word(word, end - 0.2, end, confidence) for word, end in zip(text.split(), ends, strict=True)]
+
+
+@pytest.fixture
+def mended(monkeypatch):
+    """`speech` holds the times that anyone speaks, and `missing` what a second hearing finds."""
+
+    def run(words, speech, missing):
+        times = np.arange(10 * RATE // HOP) * HOP / RATE
+        chances = sum((start < times) & (times < end) for start, end in speech)
+        monkeypatch.setattr(skips, "speech_chances", lambda _: chances)
+
+        def hear(start, end):
+            return [word for word in missing if start < word.end <= end]
+
+        result = with_skipped(words, np.zeros(10 * RATE), hear)
+        assert [word.end for word in result] == sorted(word.end for word in result)
+        return result
+
+    return run
+
+
+AROUND_A_FRAGMENT = [(0, 1), (2, 3), (4, 5)]
+
+
+def test_a_fragment_between_sentences_is_put_in(mended):
+    words = mended(said("It rained. We left.", 0.5, 1, 4.3, 5), AROUND_A_FRAGMENT, said("Did it?", 2.4, 3))
+    assert joined(words) == "It rained. Did it? We left."
+
+
+@pytest.mark.parametrize(
+    ("confidence", "text"), [(0.9, "It rained. Did it? We all left."), (0.1, "It rained. We all left.")]
+)
+def test_a_first_word_that_was_laid_on_the_fragment_goes_back_to_its_sentence(mended, confidence, text):
+    first = said("It rained. We all left.", 0.5, 1, 2.3, 4.6, 5)
+    words = mended(first, AROUND_A_FRAGMENT, said("Did it?", 2.4, 3, confidence=confidence))
+    assert joined(words) == text
+    assert 3.9 < words[-3].start < words[-3].end < 4.6
+
+
+def test_a_first_word_before_a_real_pause_keeps_its_time_and_is_not_doubled(mended):
+    first = said("It rained. So we left.", 0.5, 1, 2.6, 4.3, 5)
+    assert mended(first, AROUND_A_FRAGMENT, said("so...", 2.7)) == first
+
+
+def test_a_last_word_that_was_laid_after_a_skipped_sentence_comes_before_it(mended):
+    words = mended(said("It rained hard.", 0.4, 0.8, 6), [(0, 1.2), (2, 6)], said("We all left.", 3, 4, 6))
+    assert joined(words) == "It rained hard. We all left."
+
+
+def test_a_filler_within_a_clause_stays_out(mended):
+    first = said("It was very wet.", 0.5, 1, 4.4, 5)
+    assert mended(first, AROUND_A_FRAGMENT, said("Um.", 2.8)) == first
+
+
+def test_more_words_than_anyone_could_say_stay_out(mended):
+    first = said("It rained. We left.", 0.5, 1, 4.3, 5)
+    assert mended(first, AROUND_A_FRAGMENT, said("twenty " * 12, *np.linspace(2.1, 3, 12))) == first
