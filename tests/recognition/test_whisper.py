@@ -1,6 +1,7 @@
 import shutil
 import socket
 from difflib import SequenceMatcher
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,8 +14,9 @@ from talkover.audio.read import read_audio
 from talkover.evaluation.word_errors import normalizer
 from talkover.progress import silent
 from talkover.recognition import Passage, load_recogniser
-from talkover.recognition.whisper import as_window
+from talkover.recognition.whisper_encoding import as_window, encode
 from talkover.recognition.whisper_files import whisper_folder
+from talkover.recognition.whisper_parts import hear_part
 from talkover.transcript import joined
 from talkover.voices.samples import read_clips
 
@@ -66,3 +68,17 @@ def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeyp
 def test_an_unknown_language_is_named():
     with pytest.raises(TalkoverError, match="--language klingon"):
         load_recogniser(Settings(model="tiny", language="klingon"), silent)
+
+
+def test_a_part_of_a_window_is_heard_without_the_rest_and_noise_gives_no_words(whisper, examples):
+    host = read_audio(examples / "host.opus")
+    noise = np.random.default_rng(0).standard_normal(2 * RATE, np.float32) * host.std() / 10
+    samples = np.concatenate([host[10 * RATE : 14 * RATE], noise, host[: 3 * RATE], noise, host[14 * RATE : 18 * RATE]])
+    hear = partial(
+        hear_part, whisper.model, whisper._tokenizer("en"), encode(whisper.model, whisper.front_end.log_mel(samples))
+    )
+    words = hear(5.7, 9.2)
+    assert joined(words).lower().startswith("good evening")
+    assert 6.3 < words[1].end < 7.2
+    assert words[-1].end <= 9.2
+    assert hear(4.3, 5.7) == []

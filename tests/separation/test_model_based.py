@@ -18,7 +18,7 @@ from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.evaluation.sdr import si_sdr
 from talkover.progress import silent
 from talkover.recognition.sphinx.front_end import SphinxFrontEnd
-from talkover.recognition.whisper import WhisperFrontEnd
+from talkover.recognition.whisper_encoding import WhisperFrontEnd
 from talkover.separation import SEPARATORS, nmf
 from talkover.separation.maxvq import Floored, _is_silent
 from talkover.separation.spectrogram import Bands, istft, stft

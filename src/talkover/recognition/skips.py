@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from talkover.audio import RATE, Samples
 from talkover.audio.speech import BEGINS, HOP, speech_chances
+from talkover.recognition.whisper_words import confidence_of
 from talkover.transcript import SENTENCE_ENDS, Word
 
 # Seconds of speech without a word. Within a clause, less than a sentence is a filler or a drawn-out word.
@@ -90,8 +91,8 @@ def _believed(found: list[Word], gap: Gap, before: list[Word], after: list[Word]
     """All of `found` or none, less the words on each side of the gap, which can reach into it."""
     found = found[1:] if found and before and _same(found[0], before[0]) else found
     found = found[:-1] if found and after and _same(found[-1], after[0]) else found
-    seconds, confidence = gap.end - gap.start, sum(word.confidence or 0 for word in found)
-    sure = confidence >= len(found) * np.interp(seconds, SECONDS, WORTH_KEEPING)
+    seconds = gap.end - gap.start
+    sure = confidence_of(found) >= np.interp(seconds, SECONDS, WORTH_KEEPING)
     return found if sure and sum(map(_seconds_to_say, found)) < FASTEST * seconds else []
 
 

@@ -1,27 +1,27 @@
-"""From Whisper's tokens and their alignment to words."""
+"""From Whisper's tokens to timed words."""
 
 from dataclasses import replace
 from string import punctuation
-from typing import Any
 
+from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import merge_punctuations
 
+from talkover.audio import Samples
+from talkover.recognition.whisper_encoding import stacked
 from talkover.transcript import Word
 
 LONGEST_WORD_SECONDS = 1.2
 OPENERS, CLOSERS = "\"'“¿¡([{-", "\"'.。,，!！?？:：;”)]}、"
 
 
-def closed_text(tokens: list[int], tokenizer: Tokenizer, step: int) -> list[int]:
-    """The text up to the first timestamp past `step`, or else to the last one. What follows is only repetition."""
-    stamps = [n for n, token in enumerate(tokens) if token >= tokenizer.timestamp_begin and n]
-    end = next((n for n in stamps if tokens[n] > tokenizer.timestamp_begin + step), max(stamps, default=0))
-    return [token for token in tokens[:end] if token < tokenizer.eot]
+def confidence_of(words: list[Word]) -> float:
+    return sum(word.confidence or 0 for word in words) / max(len(words), 1)
 
 
-def as_words(timed: list[dict[str, Any]]) -> list[Word]:
+def aligned(model: WhisperModel, tokenizer: Tokenizer, tokens: list[int], encoded: Samples, frames: int) -> list[Word]:
     """Alignment hands each pause to the punctuation before it or the word after it, so both are cut back."""
+    (timed,) = model.find_alignment(tokenizer, [tokens], stacked([encoded]), frames)
     merge_punctuations(timed, OPENERS, CLOSERS)
     words: list[Word] = []
     for item in timed:

@@ -1,0 +1,56 @@
+"""Hear one part of a window. The decoder is shown that part amid silence, so it cannot skip it."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_suppressed_tokens
+
+from talkover.audio import Samples
+from talkover.recognition.whisper_encoding import encode, stacked
+from talkover.recognition.whisper_words import aligned, confidence_of
+from talkover.transcript import Word
+
+STEP_RATE = 50  # of the encoder's output, and of timestamps
+SILENCE_STRIDE = 8
+WIDE_BEAM, BRIEF_SECONDS = 5, 4  # in less time, a wide beam favours saying the words twice
+TOKENS_A_SECOND = 12  # more than anyone says
+OVER_SILENCE = 0.2  # of confidence; Whisper is nearly as sure of its "Thank you." when it hears nothing
+
+
+def hear_part(model: WhisperModel, tokenizer: Tokenizer, encoded: Samples, start: float, end: float) -> list[Word]:
+    """The words between two times of an `encoded` window, timed within it."""
+    first, last, silence = round(start * STEP_RATE), round(end * STEP_RATE), _silence(model)
+    outside = [n for n in range(silence.shape[1]) if not first <= n * SILENCE_STRIDE < last]
+    shown = np.concatenate([encoded[:, first:last], silence[:, outside]], axis=1)  # each step knows its own time
+    most = min(round(TOKENS_A_SECOND * (end - start + 1)), model.max_length // 2)
+    (result,) = model.model.generate(
+        stacked([shown]),
+        [[*tokenizer.sot_sequence, tokenizer.timestamp_begin + first]],
+        beam_size=WIDE_BEAM if end - start > BRIEF_SECONDS else 1,
+        max_length=2 * most,  # CTranslate2 keeps half for the prompt
+        max_initial_timestamp_index=encoded.shape[1],
+        suppress_tokens=list(get_suppressed_tokens(tokenizer, [-1])),
+    )
+    if not (tokens := _first_saying(result.sequences_ids[0], tokenizer, last - STEP_RATE, most)):
+        return []
+    words = aligned(model, tokenizer, tokens, shown, 2 * (last - first))
+    imagined = aligned(model, tokenizer, tokens, silence, 2 * silence.shape[1])
+    if confidence_of(words) < confidence_of(imagined) + OVER_SILENCE:
+        return []
+    return [replace(word, start=word.start + start, end=word.end + start) for word in words]
+
+
+@lru_cache(maxsize=1)
+def _silence(model: WhisperModel) -> Samples:
+    return encode(model, np.zeros((0, len(model.feature_extractor.mel_filters)), np.float32))[:, ::SILENCE_STRIDE]
+
+
+def _first_saying(tokens: list[int], tokenizer: Tokenizer, step: int, most: int) -> list[int]:
+    """The text up to the first timestamp past `step`; more is repetition. So is text that runs on to `most` tokens."""
+    stamps = [n for n, token in enumerate(tokens) if token >= tokenizer.timestamp_begin]
+    finished = len(tokens) if len(tokens) < most else max(stamps, default=0)
+    end = next((n for n in stamps if n and tokens[n] > tokenizer.timestamp_begin + step), finished)
+    return [token for token in tokens[:end] if token < tokenizer.eot]
