@@ -49,8 +49,9 @@ def _silence(model: WhisperModel) -> Samples:
 
 
 def _first_saying(tokens: list[int], tokenizer: Tokenizer, step: int, most: int) -> list[int]:
-    """The text up to the first timestamp past `step`; more is repetition. So is text that runs on to `most` tokens."""
+    """The text up to the first timestamp past `step`, after which the decoder only repeats itself."""
     stamps = [n for n, token in enumerate(tokens) if token >= tokenizer.timestamp_begin]
-    finished = len(tokens) if len(tokens) < most else max(stamps, default=0)
+    looping = len(tokens) >= most or any(tokens[-n:] * 3 == tokens[-3 * n :] for n in range(1, len(tokens) // 3 + 1))
+    finished = max(stamps, default=0) if looping else len(tokens)  # some fine-tuned models give no timestamps
     end = next((n for n in stamps if n and tokens[n] > tokenizer.timestamp_begin + step), finished)
     return [token for token in tokens[:end] if token < tokenizer.eot]
