@@ -26,6 +26,17 @@ def whisper():
     return load_recogniser(Settings(model="tiny"), silent)
 
 
+def hear_first(whisper, monkeypatch, text):
+    """Plant the result of the next decoding."""
+    generate, tokens = whisper._generate, whisper._tokenizer("en").encode(f" {text}")
+
+    def planted(*_, **__):
+        monkeypatch.setattr(whisper, "_generate", generate)
+        return [SimpleNamespace(sequences_ids=[tokens], scores=[0], no_speech_prob=0)]
+
+    monkeypatch.setattr(whisper, "_generate", planted)
+
+
 def test_our_features_equal_faster_whispers(whisper, examples):
     samples = np.pad(read_audio(examples / "host.opus")[: 5 * RATE], RATE)
     theirs = FeatureExtractor()(samples, padding=0)
@@ -46,14 +57,7 @@ def test_words_are_timed_and_features_can_stand_in_for_samples(whisper, examples
 def test_sentences_that_whisper_skips_are_heard_again(whisper, corpora, monkeypatch, skipped):
     paths = sorted((corpora / "readers" / "bdl").rglob("*.opus"))[2:6]
     clips = [clip for path in paths for clip in read_clips(path)]
-    tokenizer, generate = whisper._tokenizer("en"), whisper._generate
-    rest = tokenizer.encode("".join(f" {clip.words}" for n, clip in enumerate(clips) if n not in skipped))
-
-    def skipping(*_, **__):
-        monkeypatch.setattr(whisper, "_generate", generate)
-        return [SimpleNamespace(sequences_ids=[rest], scores=[0], no_speech_prob=0)]
-
-    monkeypatch.setattr(whisper, "_generate", skipping)
+    hear_first(whisper, monkeypatch, " ".join(clip.words for n, clip in enumerate(clips) if n not in skipped))
     (words,) = whisper.recognise([Passage(np.concatenate([clip.samples for clip in clips]))])
     said, heard = (normalizer("english")(text).split() for text in (" ".join(c.words for c in clips), joined(words)))
     assert SequenceMatcher(None, said, heard).ratio() > 0.93, joined(words)
@@ -82,3 +86,10 @@ def test_a_part_of_a_window_is_heard_without_the_rest_and_noise_gives_no_words(w
     assert 6.3 < words[1].end < 7.2
     assert words[-1].end <= 9.2
     assert hear(4.3, 5.7) == []
+
+
+def test_what_follows_an_early_stop_is_kept_however_unsure(whisper, examples, monkeypatch):
+    monkeypatch.setattr("talkover.recognition.skips.WORTH_KEEPING", (1, 1))
+    hear_first(whisper, monkeypatch, "Good evening, and thank you for joining us.")
+    (words,) = whisper.recognise([Passage(read_audio(examples / "host.opus")[: 12 * RATE])])
+    assert "unusual job" in joined(words)

@@ -1,4 +1,4 @@
-"""Whisper skips a few words between two sentences, at times a whole sentence, and can stop early. Hear those again."""
+"""Whisper skips a few words between two sentences, and at times a whole sentence. Hear those again."""
 
 from collections import deque
 from collections.abc import Callable, Sequence

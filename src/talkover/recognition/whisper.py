@@ -1,6 +1,7 @@
 """Whisper, through faster-whisper. Passages come already cut to one window, so they are decoded in batches."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from faster_whisper.transcribe import get_compression_ratio, get_suppressed_toke
 
 from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP
+from talkover.audio.speech import only_speech
 from talkover.device import choose_device
 from talkover.errors import TalkoverError
 from talkover.progress import Progress
@@ -28,6 +30,7 @@ from talkover.transcript import Word
 BATCH = 4
 LOOPING = 2.4  # text that compresses better than this is one phrase over and over
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own thresholds for a window with nothing in it
+REST_SECONDS = 2.0  # this much speech after the last word gets a window of its own
 SURELY_ANOTHER_LANGUAGE, TELLING_SECONDS = 0.95, 10
 LANGUAGE_STRIDE = 4  # the decoder's time goes with the steps that it is shown
 
@@ -97,7 +100,20 @@ class Whisper:
         if not tokens or (result.no_speech_prob > NO_SPEECH and result.scores[0] < UNSURE):
             return []
         words = aligned(self.model, tokenizer, tokens, encoded, len(passage.samples) // FEATURE_HOP)
-        return words and with_skipped(words, passage.samples, partial(hear_part, self.model, tokenizer, encoded))
+        if not words:
+            return []
+        words += self._rest(passage, words[-1].end)
+        return with_skipped(words, passage.samples, partial(hear_part, self.model, tokenizer, encoded))
+
+    def _rest(self, passage: Passage, start: float) -> list[Word]:
+        """Whisper stops early by choice, or at its 224 tokens. In some scripts those last only 15 s."""
+        first, least = round(start * RATE / FEATURE_HOP), REST_SECONDS * RATE
+        rest = passage.samples[first * FEATURE_HOP :]
+        if not first or len(rest) < least or len(only_speech(rest)) < least:
+            return []
+        log_mel = None if passage.log_mel is None else passage.log_mel[first:]
+        (words,) = self._recognise([replace(passage, samples=rest, log_mel=log_mel)])
+        return [replace(word, start=word.start + start, end=word.end + start) for word in words]
 
 
 @lru_cache(maxsize=1)
