@@ -16,7 +16,7 @@ from talkover.progress import silent
 from talkover.recognition import Passage, load_recogniser
 from talkover.recognition.whisper_encoding import as_window, encode
 from talkover.recognition.whisper_files import whisper_folder
-from talkover.recognition.whisper_parts import hear_part
+from talkover.recognition.whisper_parts import before_loop, hear_part
 from talkover.transcript import joined
 from talkover.voices.samples import read_clips
 
@@ -93,3 +93,8 @@ def test_what_follows_an_early_stop_is_kept_however_unsure(whisper, examples, mo
     hear_first(whisper, monkeypatch, "Good evening, and thank you for joining us.")
     (words,) = whisper.recognise([Passage(read_audio(examples / "host.opus")[: 12 * RATE])])
     assert "unusual job" in joined(words)
+
+
+@pytest.mark.parametrize(("tokens", "kept"), [("", ""), ("abab", "abab"), ("xyabababaz", "xyab"), ("aaa", "a")])
+def test_a_loop_is_cut_after_its_first_round(tokens, kept):
+    assert before_loop(list(tokens.encode())) == list(kept.encode())

@@ -34,7 +34,7 @@ def hear_part(model: WhisperModel, tokenizer: Tokenizer, encoded: Samples, start
         max_initial_timestamp_index=encoded.shape[1],
         suppress_tokens=list(get_suppressed_tokens(tokenizer, [-1])),
     )
-    if not (tokens := _first_saying(result.sequences_ids[0], tokenizer, last - STEP_RATE, most)):
+    if not (tokens := before_loop(_text_until(result.sequences_ids[0], tokenizer, last - STEP_RATE, most))):
         return []
     words = aligned(model, tokenizer, tokens, shown, 2 * (last - first))
     imagined = aligned(model, tokenizer, tokens, silence, 2 * silence.shape[1])
@@ -48,10 +48,17 @@ def _silence(model: WhisperModel) -> Samples:
     return encode(model, np.zeros((0, len(model.feature_extractor.mel_filters)), np.float32))[:, ::SILENCE_STRIDE]
 
 
-def _first_saying(tokens: list[int], tokenizer: Tokenizer, step: int, most: int) -> list[int]:
-    """The text up to the first timestamp past `step`, after which the decoder only repeats itself."""
+def _text_until(tokens: list[int], tokenizer: Tokenizer, step: int, most: int) -> list[int]:
+    """Up to the first timestamp past `step`, after which the decoder only repeats itself."""
     stamps = [n for n, token in enumerate(tokens) if token >= tokenizer.timestamp_begin]
-    looping = len(tokens) >= most or any(tokens[-n:] * 3 == tokens[-3 * n :] for n in range(1, len(tokens) // 3 + 1))
-    finished = max(stamps, default=0) if looping else len(tokens)  # some fine-tuned models give no timestamps
+    finished = len(tokens) if len(tokens) < most else max(stamps, default=0)  # some fine-tuned models give no stamps
     end = next((n for n in stamps if n and tokens[n] > tokenizer.timestamp_begin + step), finished)
     return [token for token in tokens[:end] if token < tokenizer.eot]
+
+
+def before_loop(tokens: list[int]) -> list[int]:
+    """Up to the first saying of whatever is said three times running."""
+    for end in range(1, len(tokens)):
+        if any(tokens[end - n : end] * 2 == tokens[end : end + 2 * n] for n in range(1, end + 1)):
+            return tokens[:end]
+    return tokens
