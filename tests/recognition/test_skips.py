@@ -25,7 +25,8 @@ def mended(monkeypatch):
             return [word for word in missing if start < word.end <= end]
 
         result = with_skipped(words, np.zeros(10 * RATE), hear)
-        assert [word.end for word in result] == sorted(word.end for word in result)
+        times = [time for word in result for time in (word.start, word.end)]
+        assert times == sorted(times)
         return result
 
     return run
@@ -67,3 +68,17 @@ def test_a_filler_within_a_clause_stays_out(mended):
 def test_more_words_than_anyone_could_say_stay_out(mended):
     first = said("It rained. We left.", 0.5, 1, 4.3, 5)
     assert mended(first, AROUND_A_FRAGMENT, said("twenty " * 12, *np.linspace(2.1, 3, 12))) == first
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_no_word_is_lost_and_times_stay_in_order(mended, seed):
+    rng = np.random.default_rng(seed)
+
+    def scattered(letter, count):
+        ends = np.sort(rng.uniform(0.2, 10, count))
+        texts = (f"{letter}{'x' * n}{rng.choice(['', '', ',', '.'])}" for n in range(count))
+        return list(map(Word, texts, np.maximum([0, *ends[:-1]], ends - 1.2), ends, [0.9] * count))
+
+    first = scattered("a", 5)
+    words = mended(first, np.sort(rng.uniform(0, 10, 6)).reshape(3, 2), scattered("b", 10))
+    assert [word.text for word in words if word.text.startswith("a")] == [word.text for word in first]

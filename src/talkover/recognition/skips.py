@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,13 @@ def with_skipped(words: Sequence[Word], samples: Samples, hear: Hear) -> list[Wo
         else:
             least = SENTENCE if any(map(_is_open, last)) else FRAGMENT
             result += [*_filling(speech, last, [word], _start_of(word), least, hear), word]
-    return result + _filling(speech, result[-1:], [], len(samples) / RATE, FRAGMENT, hear)
+    result += _filling(speech, result[-1:], [], len(samples) / RATE, FRAGMENT, hear)
+    return list(accumulate(result, _after))
+
+
+def _after(last: Word, word: Word) -> Word:
+    """A word's start may have reached back over what is now filled in."""
+    return replace(word, start=max(word.start, last.end), end=max(word.end, last.end))
 
 
 def _may_be_early(speech: Times, last: list[Word], word: Word, following: Word) -> bool:
