@@ -65,8 +65,11 @@ def sentences(words: Iterable[Word]) -> Iterator[list[Word]]:
         yield held
 
 
+def ends_sentence(word: Word) -> bool:
+    return word.text.rstrip("\"'”’»)").endswith(SENTENCE_ENDS) and word.text not in TITLES
+
+
 def _breaks(held: list[Word], following: Word) -> bool:
     last, seconds = held[-1], following.end - held[0].start
-    stop = last.text.rstrip("\"'”’»)").endswith(SENTENCE_ENDS) and last.text not in TITLES
     long = seconds > SEGMENT_SECONDS or (seconds > SEGMENT_SECONDS / 2 and last.text.endswith((",", "，", "、")))
-    return stop or long or following.start - last.end > PAUSE_SECONDS
+    return ends_sentence(last) or long or following.start - last.end > PAUSE_SECONDS

@@ -82,3 +82,9 @@ def test_no_word_is_lost_and_times_stay_in_order(mended, seed):
     first = scattered("a", 5)
     words = mended(first, np.sort(rng.uniform(0, 10, 6)).reshape(3, 2), scattered("b", 10))
     assert [word.text for word in words if word.text.startswith("a")] == [word.text for word in first]
+
+
+@pytest.mark.parametrize("text", ["It was very cold.", "आज बहुत ज़्यादा ठंड।", "I saw Dr. Gray."])
+def test_a_short_gap_within_a_clause_is_left_alone_in_any_script(mended, text):
+    first = said(text, 0.4, 0.7, 1, 4.5)
+    assert mended(first, [(0, 1), (2, 2.8), (4, 4.5)], said("um", 2.6)) == first

@@ -1,5 +1,6 @@
 """Whisper skips a few words between two sentences, and at times a whole sentence. Hear those again."""
 
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from talkover.audio import RATE, Samples
 from talkover.audio.speech import BEGINS, HOP, speech_chances
 from talkover.recognition.whisper_words import confidence_of
-from talkover.transcript import SENTENCE_ENDS, Word
+from talkover.transcript import TITLES, Word, ends_sentence
 
 # Seconds of speech without a word. Within a clause, less than a sentence is a filler or a drawn-out word.
 FRAGMENT, SENTENCE = 0.25, 1.5
@@ -60,11 +61,11 @@ def _after(last: Word, word: Word) -> Word:
 
 def _may_be_early(speech: Times, last: list[Word], word: Word, following: Word) -> bool:
     """Whether `word` opens a clause, yet lies far from the rest of it."""
-    if any(map(_is_open, last)) or word.text.endswith(SENTENCE_ENDS):
+    if any(map(_is_open, last)) or ends_sentence(word):
         return False
     if _is_open(word):
         return _start_of(following) - word.end > LAG
-    return all(one.text.endswith(SENTENCE_ENDS) for one in last) and bool(_gap(speech, [word], _start_of(following)))
+    return all(map(ends_sentence, last)) and bool(_gap(speech, [word], _start_of(following)))
 
 
 def _up_to_opener(speech: Times, last: list[Word], opener: Word, end: float, hear: Hear) -> list[Word]:
@@ -114,7 +115,7 @@ def _seconds_to_say(word: Word) -> float:
 
 def _is_open(word: Word) -> bool:
     """Whether its clause goes on."""
-    return word.text[-1].isalnum()
+    return not unicodedata.category(word.text[-1]).startswith("P") or word.text in TITLES
 
 
 def _same(one: Word, other: Word) -> bool:

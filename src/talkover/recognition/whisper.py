@@ -23,7 +23,7 @@ from talkover.recognition.skips import with_skipped
 from talkover.recognition.whisper_encoding import WINDOW_FRAMES, WhisperFrontEnd, encode, stacked
 from talkover.recognition.whisper_files import whisper_folder
 from talkover.recognition.whisper_parts import WIDE_BEAM, hear_part
-from talkover.recognition.whisper_words import aligned
+from talkover.recognition.whisper_words import aligned, later_by
 from talkover.settings import Settings
 from talkover.transcript import Word
 
@@ -102,8 +102,9 @@ class Whisper:
         words = aligned(self.model, tokenizer, tokens, encoded, len(passage.samples) // FEATURE_HOP)
         if not words:
             return []
-        words += self._rest(passage, words[-1].end)
-        return with_skipped(words, passage.samples, partial(hear_part, self.model, tokenizer, encoded))
+        rest = self._rest(passage, words[-1].end)
+        heard = passage.samples[: round(words[-1].end * RATE)] if rest else passage.samples
+        return with_skipped(words, heard, partial(hear_part, self.model, tokenizer, encoded)) + rest
 
     def _rest(self, passage: Passage, start: float) -> list[Word]:
         """Whisper stops early by choice, or at its 224 tokens. In some scripts those last only 15 s."""
@@ -113,7 +114,7 @@ class Whisper:
             return []
         log_mel = None if passage.log_mel is None else passage.log_mel[first:]
         (words,) = self._recognise([replace(passage, samples=rest, log_mel=log_mel)])
-        return [replace(word, start=word.start + start, end=word.end + start) for word in words]
+        return later_by(start, words)
 
 
 @lru_cache(maxsize=1)

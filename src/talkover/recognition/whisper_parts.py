@@ -1,6 +1,5 @@
 """Hear one part of a window. The decoder is shown that part amid silence, so it cannot skip it."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -10,7 +9,7 @@ from faster_whisper.transcribe import get_suppressed_tokens
 
 from talkover.audio import Samples
 from talkover.recognition.whisper_encoding import encode, stacked
-from talkover.recognition.whisper_words import aligned, confidence_of
+from talkover.recognition.whisper_words import aligned, confidence_of, later_by
 from talkover.transcript import Word
 
 STEP_RATE = 50  # of the encoder's output, and of timestamps
@@ -37,10 +36,10 @@ def hear_part(model: WhisperModel, tokenizer: Tokenizer, encoded: Samples, start
     if not (tokens := before_loop(_text_until(result.sequences_ids[0], tokenizer, last - STEP_RATE, most))):
         return []
     words = aligned(model, tokenizer, tokens, shown, 2 * (last - first))
-    imagined = aligned(model, tokenizer, tokens, silence, 2 * silence.shape[1])
-    if confidence_of(words) < confidence_of(imagined) + OVER_SILENCE:
+    lead = confidence_of(words) - OVER_SILENCE
+    if lead < 0 or lead < confidence_of(aligned(model, tokenizer, tokens, silence, 2 * silence.shape[1])):
         return []
-    return [replace(word, start=word.start + start, end=word.end + start) for word in words]
+    return later_by(start, words)
 
 
 @lru_cache(maxsize=1)

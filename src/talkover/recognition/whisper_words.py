@@ -19,6 +19,10 @@ def confidence_of(words: list[Word]) -> float:
     return sum(word.confidence or 0 for word in words) / max(len(words), 1)
 
 
+def later_by(seconds: float, words: list[Word]) -> list[Word]:
+    return [replace(word, start=word.start + seconds, end=word.end + seconds) for word in words]
+
+
 def aligned(model: WhisperModel, tokenizer: Tokenizer, tokens: list[int], encoded: Samples, frames: int) -> list[Word]:
     """Alignment hands each pause to the punctuation before it or the word after it, so both are cut back."""
     (timed,) = model.find_alignment(tokenizer, [tokens], stacked([encoded]), frames)
