@@ -4,16 +4,19 @@ from difflib import SequenceMatcher
 from functools import partial
 from types import SimpleNamespace
 
+import ctranslate2
 import numpy as np
 import pytest
+import torch
 from faster_whisper.feature_extractor import FeatureExtractor
 
-from talkover import Settings, TalkoverError
+from talkover import Settings, TalkoverError, TalkoverWarning
 from talkover.audio import RATE
 from talkover.audio.read import read_audio
 from talkover.evaluation.word_errors import normalizer
 from talkover.progress import silent
 from talkover.recognition import Passage, load_recogniser
+from talkover.recognition.whisper import _model
 from talkover.recognition.whisper_encoding import as_window, encode
 from talkover.recognition.whisper_files import whisper_folder
 from talkover.recognition.whisper_parts import before_loop, hear_part
@@ -67,6 +70,17 @@ def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeyp
     monkeypatch.delattr(socket, "socket")
     copy = shutil.copytree(whisper_folder("openai/whisper-tiny", silent), tmp_path / "model")
     assert load_recogniser(Settings(model=str(copy), language="de-AT"), silent).language == "de"
+
+
+def test_a_gpu_that_whisper_cannot_use_is_passed_over_unless_it_was_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    if ctranslate2.get_cuda_device_count():
+        pytest.skip("this machine has a GPU")
+    _model.cache_clear()
+    with pytest.warns(TalkoverWarning, match="runs on the processor"):
+        assert load_recogniser(Settings(model="tiny"), silent).model.model.device == "cpu"
+    with pytest.raises(TalkoverError, match="--device cuda: Whisper cannot use the GPU"):
+        load_recogniser(Settings(model="tiny", device="cuda"), silent)
 
 
 def test_an_unknown_language_is_named():

@@ -1,5 +1,6 @@
 """Whisper, through faster-whisper. Passages come already cut to one window, so they are decoded in batches."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -7,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
@@ -16,7 +18,7 @@ from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP
 from talkover.audio.speech import only_speech
 from talkover.device import choose_device
-from talkover.errors import TalkoverError
+from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.progress import Progress
 from talkover.recognition import Passage
 from talkover.recognition.skips import with_skipped
@@ -119,16 +121,25 @@ class Whisper:
 
 @lru_cache(maxsize=1)
 def _model(folder: Path, device: str) -> WhisperModel:
+    if choose_device(device).type == "cuda":
+        try:
+            model = WhisperModel(str(folder), "cuda", compute_type="auto")
+            encode(model, np.zeros((0, len(model.feature_extractor.mel_filters)), np.float32))  # loads cuBLAS
+            return model
+        except (RuntimeError, ValueError) as error:
+            problem = f"Whisper cannot use the GPU ({error}); it needs CUDA 12's cuBLAS and enough free memory"
+            if device == "cuda":
+                raise TalkoverError(f"--device cuda: {problem}") from error
+            warnings.warn(f"{problem}, so it runs on the processor", TalkoverWarning, 1)
     try:
-        compute = "int8" if device == "cpu" else "auto"
-        return WhisperModel(str(folder), device, compute_type=compute, cpu_threads=torch.get_num_threads())
+        return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=torch.get_num_threads())
     except (RuntimeError, ValueError) as error:
         raise TalkoverError(f"cannot load the Whisper model in {folder}: {error}") from error
 
 
 def load(settings: Settings, progress: Progress) -> Whisper:
-    device = choose_device(settings.device).type
-    model = _model(whisper_folder(settings.model, progress), device)
+    choose_device(settings.device)  # before any download
+    model = _model(whisper_folder(settings.model, progress), settings.device)
     language = settings.language and settings.language.lower().replace("_", "-").partition("-")[0]
     if language and language not in model.supported_languages:
         known = "only en" if len(model.supported_languages) == 1 else "codes such as en, de or zh"
