@@ -16,7 +16,7 @@ from talkover.separation.neural.network import MaskNetwork
 from talkover.separation.neural.optimiser import Optimiser, half_precision
 from talkover.separation.neural.spectra import stft
 
-BATCH, FRAMES = 8, 128
+BATCH, FRAMES = 4, 256
 TAKE_SECONDS = 8
 ENOUGH_SECONDS = 240  # a voice with less is replayed more than once, up to this much
 SPEEDS = (100, 97, 103, 94, 106, 98, 102, 92, 108)  # per cent

@@ -37,18 +37,20 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
+        rate, kept = torch.as_tensor(group["lr"]), 1 - group["lr"] * group["decay"]
         for matrix in group["params"]:
             if matrix.grad is not None:
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                update = orthogonalised(matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM))
-                like_adam = 0.2 * max(matrix.shape) ** 0.5  # so that one rate serves both optimisers
-                matrix.mul_(1 - group["lr"] * group["decay"]).sub_(update, alpha=group["lr"] * like_adam)
+                ahead = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+                like_adam = 0.2 * max(ahead.shape) ** 0.5  # so that one rate serves both optimisers
+                update = orthogonalised(ahead).reshape_as(matrix)
+                matrix.mul_(kept).addcmul_(update, rate, value=-like_adam)
 
 
 class Optimiser:
     def __init__(self, parameters: list[nn.Parameter], decay: float = 0.0, muon: bool = True) -> None:
         self.parameters = parameters
-        matrices = [p for p in parameters if muon and p.ndim == 2 and min(p.shape) >= 32]
+        matrices = [p for p in parameters if muon and p.ndim in (2, 4) and min(p.flatten(1).shape) >= 32]
         rest = [p for p in parameters if not any(p is matrix for matrix in matrices)]
         self.parts: list[torch.optim.Optimizer] = [
             torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0 if muon else decay, fused=True)
@@ -56,10 +58,11 @@ class Optimiser:
         if matrices:
             self.parts.append(Muon(matrices, decay))
 
-    def step(self, loss: Tensor, rate: float) -> None:
+    def step(self, loss: Tensor, rate: float | Tensor) -> None:
+        """A step that a GPU records and replays needs its `rate` as a tensor."""
         loss.backward()
         nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=True)
         for part in self.parts:
-            part.param_groups[0]["lr"] = rate
+            part.param_groups[0].update(lr=rate, capturable=isinstance(rate, Tensor) and rate.is_cuda)
             part.step()
             part.zero_grad()
