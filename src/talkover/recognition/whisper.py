@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
@@ -24,7 +23,7 @@ from talkover.recognition import Passage
 from talkover.recognition.skips import with_skipped
 from talkover.recognition.whisper_encoding import WINDOW_FRAMES, WhisperFrontEnd, encode, stacked
 from talkover.recognition.whisper_files import whisper_folder
-from talkover.recognition.whisper_parts import WIDE_BEAM, hear_part
+from talkover.recognition.whisper_parts import WIDE_BEAM, encoded_silence, hear_part
 from talkover.recognition.whisper_words import aligned, later_by
 from talkover.settings import Settings
 from talkover.transcript import Word
@@ -124,7 +123,7 @@ def _model(folder: Path, device: str) -> WhisperModel:
     if choose_device(device).type == "cuda":
         try:
             model = WhisperModel(str(folder), "cuda", compute_type="auto")
-            encode(model, np.zeros((0, len(model.feature_extractor.mel_filters)), np.float32))  # loads cuBLAS
+            encoded_silence(model)  # cuBLAS is loaded only on first use
             return model
         except (RuntimeError, ValueError) as error:
             problem = f"Whisper cannot use the GPU ({error}); it needs CUDA 12's cuBLAS and enough free memory"

@@ -21,7 +21,7 @@ OVER_SILENCE = 0.2  # of confidence; Whisper is nearly as sure of its "Thank you
 
 def hear_part(model: WhisperModel, tokenizer: Tokenizer, encoded: Samples, start: float, end: float) -> list[Word]:
     """The words between two times of an `encoded` window, timed within it."""
-    first, last, silence = round(start * STEP_RATE), round(end * STEP_RATE), _silence(model)
+    first, last, silence = round(start * STEP_RATE), round(end * STEP_RATE), encoded_silence(model)
     outside = [n for n in range(silence.shape[1]) if not first <= n * SILENCE_STRIDE < last]
     shown = np.concatenate([encoded[:, first:last], silence[:, outside]], axis=1)  # each step knows its own time
     most = min(round(TOKENS_A_SECOND * (end - start + 1)), model.max_length // 2)
@@ -43,7 +43,7 @@ def hear_part(model: WhisperModel, tokenizer: Tokenizer, encoded: Samples, start
 
 
 @lru_cache(maxsize=1)
-def _silence(model: WhisperModel) -> Samples:
+def encoded_silence(model: WhisperModel) -> Samples:
     return encode(model, np.zeros((0, len(model.feature_extractor.mel_filters)), np.float32))[:, ::SILENCE_STRIDE]
 
 
