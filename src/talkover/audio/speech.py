@@ -4,6 +4,7 @@ import numpy as np
 from faster_whisper.vad import get_vad_model
 
 from talkover.audio import RATE, Samples
+from talkover.audio.level import audible
 from talkover.audio.spans import Span, merged, runs
 from talkover.audio.track import Track
 from talkover.progress import Progress, silent, tracked
@@ -14,6 +15,7 @@ SHORTEST = 3 * HOP
 MARGIN = RATE // 8
 LEAD_IN = 32 * HOP  # the detector is recurrent, so each block starts early
 HISS = 0.002  # after the dead silence of a noise gate, the detector misses short words unless this is added
+AFRESH, SURE, SURE_HOPS = 64, 0.9, 6  # hops heard on their own; music passes any lower bar now and then
 
 
 def speech_chances(samples: Samples) -> Samples:
@@ -33,7 +35,23 @@ def find_speech(track: Track, progress: Progress = silent) -> list[Span]:
     for span in tracked(track.spans(), "Finding speech", progress):
         lead = min(LEAD_IN, span.start)
         chances.append(speech_chances(track.read(Span(span.start - lead, span.end)))[lead // HOP :])
-    return speech_spans(np.concatenate(chances), track.length)
+    return speech_spans(_with_missed(np.concatenate(chances), track), track.length)
+
+
+def _with_missed(chances: Samples, track: Track) -> Samples:
+    """The detector misses faint speech, and stays dull for seconds after a tone or music. Start it anew there."""
+    result = chances.copy()
+    for first in range(0, len(chances), AFRESH // 2):
+        hops = slice(first, first + AFRESH)
+        if not _surely_speech(chances[hops]):
+            again = speech_chances(audible(track.read(Span(first * HOP, min(hops.stop * HOP, track.length)))))
+            if _surely_speech(again):
+                result[hops] = np.maximum(result[hops], again)
+    return result
+
+
+def _surely_speech(chances: Samples) -> bool:
+    return bool(np.count_nonzero(chances > SURE) >= SURE_HOPS)
 
 
 def only_speech(samples: Samples) -> Samples:
