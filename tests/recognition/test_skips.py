@@ -3,7 +3,6 @@ import pytest
 
 from talkover.audio import RATE
 from talkover.audio.speech import HOP
-from talkover.recognition import skips
 from talkover.recognition.skips import with_skipped
 from talkover.transcript import Word, joined
 
@@ -13,18 +12,17 @@ def said(text, *ends, confidence=0.9):
 
 
 @pytest.fixture
-def mended(monkeypatch):
+def mended():
     """`speech` holds the times that anyone speaks, and `missing` what a second hearing finds."""
 
     def run(words, speech, missing):
         times = np.arange(10 * RATE // HOP) * HOP / RATE
         chances = sum((start < times) & (times < end) for start, end in speech)
-        monkeypatch.setattr(skips, "speech_chances", lambda _: chances)
 
         def hear(start, end):
             return [word for word in missing if start < word.end <= end]
 
-        result = with_skipped(words, np.zeros(10 * RATE), hear)
+        result = with_skipped(words, chances, 10, hear)
         times = [time for word in result for time in (word.start, word.end)]
         assert times == sorted(times)
         return result

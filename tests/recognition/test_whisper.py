@@ -66,6 +66,25 @@ def test_sentences_that_whisper_skips_are_heard_again(whisper, corpora, monkeypa
     assert SequenceMatcher(None, said, heard).ratio() > 0.93, joined(words)
 
 
+def test_each_language_in_a_window_is_decoded_as_itself_and_keeps_its_times(whisper, examples, monkeypatch):
+    """The detector is planted: first for the window, then for its two phrases, then for each on its own."""
+    english, german = {"en": 0.99, "de": 0.001}, {"en": 0.001, "de": 0.99}
+    detected, told, generate = iter([[english], [german, english], [german], [english]]), [], whisper._generate
+
+    def recorded(encoded, tokenizers, **search):
+        told.append(tokenizers[0].language_code)
+        return generate(encoded, tokenizers, **search)
+
+    monkeypatch.setattr(whisper, "_detect", lambda _: next(detected))
+    monkeypatch.setattr(whisper, "_generate", recorded)
+    phrase = np.pad(read_audio(examples / "host.opus")[: 2 * RATE], (0, 2 * RATE))
+    (words,) = whisper.recognise([Passage(np.tile(phrase, 2))])
+    assert (told[1], told[-1]) == ("de", "en")
+    second = [word for word in words if word.end > 4]
+    assert joined(second).lower().startswith("good evening")
+    assert 4.3 < second[1].end < 5.2
+
+
 def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeypatch, tmp_path):
     monkeypatch.delattr(socket, "socket")
     copy = shutil.copytree(whisper_folder("openai/whisper-tiny", silent), tmp_path / "model")
@@ -102,10 +121,11 @@ def test_a_part_of_a_window_is_heard_without_the_rest_and_noise_gives_no_words(w
     assert hear(4.3, 5.7) == []
 
 
-def test_what_follows_an_early_stop_is_kept_however_unsure(whisper, examples, monkeypatch):
+@pytest.mark.parametrize("level", [1, 0.003])
+def test_what_follows_an_early_stop_is_kept_however_unsure_or_faint(whisper, examples, monkeypatch, level):
     monkeypatch.setattr("talkover.recognition.skips.WORTH_KEEPING", (1, 1))
     hear_first(whisper, monkeypatch, "Good evening, and thank you for joining us.")
-    (words,) = whisper.recognise([Passage(read_audio(examples / "host.opus")[: 12 * RATE])])
+    (words,) = whisper.recognise([Passage(read_audio(examples / "host.opus")[: 12 * RATE] * level)])
     assert "unusual job" in joined(words)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from talkover.audio import RATE, Samples
-from talkover.audio.speech import BEGINS, HOP, speech_chances
+from talkover.audio.speech import BEGINS, HOP
 from talkover.recognition.whisper_words import confidence_of
 from talkover.transcript import TITLES, Word, ends_sentence
 
@@ -33,12 +33,12 @@ Hear = Callable[[float, float], list[Word]]  # the words between two times, time
 Times = NDArray[np.floating]
 
 
-def with_skipped(words: Sequence[Word], samples: Samples, hear: Hear) -> list[Word]:
-    """`words`, which were heard in `samples`, with what `hear` makes of the speech between them.
+def with_skipped(words: Sequence[Word], chances: Samples, end: float, hear: Hear) -> list[Word]:
+    """`words`, with what `hear` makes of the speech between them, up to `end`. `chances` are the speech detector's.
 
     The aligner lays a sentence's first word on skipped speech before it, and its last word on skipped speech after it.
     """
-    speech, waiting = np.flatnonzero(speech_chances(samples) > BEGINS) * HOP / RATE, deque(words)
+    speech, waiting = np.flatnonzero(chances > BEGINS) * HOP / RATE, deque(words)
     result: list[Word] = []
     while waiting:
         last, word = result[-1:], waiting.popleft()
@@ -50,7 +50,7 @@ def with_skipped(words: Sequence[Word], samples: Samples, hear: Hear) -> list[Wo
         else:
             least = SENTENCE if any(map(_is_open, last)) else FRAGMENT
             result += [*_filling(speech, last, [word], _start_of(word), least, hear), word]
-    result += _filling(speech, result[-1:], [], len(samples) / RATE, FRAGMENT, hear)
+    result += _filling(speech, result[-1:], [], end, FRAGMENT, hear)
     return list(accumulate(result, _after))
 
 

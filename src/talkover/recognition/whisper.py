@@ -4,10 +4,11 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
@@ -15,25 +16,27 @@ from faster_whisper.transcribe import get_compression_ratio, get_suppressed_toke
 
 from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP
-from talkover.audio.speech import only_speech
+from talkover.audio.level import audible
+from talkover.audio.spans import Span
+from talkover.audio.speech import only_speech, speech_chances, speech_spans
 from talkover.device import choose_device
 from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.progress import Progress
 from talkover.recognition import Passage
+from talkover.recognition.languages import Chances, Languages
 from talkover.recognition.skips import with_skipped
-from talkover.recognition.whisper_encoding import WINDOW_FRAMES, WhisperFrontEnd, encode, stacked
+from talkover.recognition.whisper_encoding import STEP_RATE, WINDOW_FRAMES, WhisperFrontEnd, encode, stacked
 from talkover.recognition.whisper_files import whisper_folder
-from talkover.recognition.whisper_parts import WIDE_BEAM, encoded_silence, hear_part
+from talkover.recognition.whisper_parts import encoded_silence, hear_part
 from talkover.recognition.whisper_words import aligned, later_by
 from talkover.settings import Settings
 from talkover.transcript import Word
 
-BATCH = 4
+BATCH, WIDE_BEAM = 4, 5
 LOOPING = 2.4  # text that compresses better than this is one phrase over and over
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own thresholds for a window with nothing in it
 REST_SECONDS = 2.0  # this much speech after the last word gets a window of its own
-SURELY_ANOTHER_LANGUAGE, TELLING_SECONDS = 0.95, 10
-LANGUAGE_STRIDE = 4  # the decoder's time goes with the steps that it is shown
+LANGUAGE_STRIDE, PHRASE_STEPS = 4, 64  # the decoder's time goes with the steps that it is shown
 
 
 class Whisper:
@@ -43,14 +46,14 @@ class Whisper:
         self.model, self.prompt = model, prompt
         self.front_end = WhisperFrontEnd(model.feature_extractor.mel_filters)
         self.given = language or (None if model.model.is_multilingual else "en")
-        self.votes: dict[str, float] = {}
+        self.languages = Languages()
 
     @property
     def language(self) -> str | None:
-        return self.given or max(self.votes, key=self.votes.__getitem__, default=None)
+        return self.given or self.languages.main
 
     def recognise(self, passages: Iterable[Passage]) -> Iterator[list[Word]]:
-        waiting = iter(passages)
+        waiting = (replace(passage, samples=audible(passage.samples)) for passage in passages)
         while batch := list(islice(waiting, BATCH)):
             yield from self._recognise(batch)
 
@@ -63,20 +66,25 @@ class Whisper:
         return [self._words(*parts) for parts in zip(batch, encoded, tokenizers, results, strict=True)]
 
     def _languages(self, encoded: list[Samples], batch: list[Passage]) -> list[str]:
-        """The recording's language, except for a long passage that is surely in another."""
         if self.given:
             return [self.given] * len(batch)
-        thinned = stacked([one[:, ::LANGUAGE_STRIDE] for one in encoded])
-        detected = [chances[0] for chances in self.model.model.detect_language(thinned)]
-        guesses = [
-            (token[2:-2], chance, len(one.samples) / RATE) for (token, chance), one in zip(detected, batch, strict=True)
-        ]
-        for language, chance, seconds in guesses:
-            self.votes[language] = self.votes.get(language, 0) + chance * seconds
-        return [
-            language if chance > SURELY_ANOTHER_LANGUAGE and seconds > TELLING_SECONDS else str(self.language)
-            for language, chance, seconds in guesses
-        ]
+        detected = list(zip(batch, self._detect([one[:, ::LANGUAGE_STRIDE] for one in encoded]), strict=True))
+        for passage, chances in detected:
+            self.languages.vote(chances, len(passage.samples))
+        return [self.languages.choose(passage.voice, chances, len(passage.samples)) for passage, chances in detected]
+
+    def _changes(self, passage: Passage, encoded: Samples, speech: Samples, language: str) -> list[int]:
+        """Where the language changes within a passage, in samples."""
+        phrases = speech_spans(speech, len(passage.samples))
+        if self.given or len(phrases) < 2:
+            return []
+        moments = (np.linspace(*phrase, PHRASE_STEPS, endpoint=False, dtype=int) for phrase in phrases)
+        chances = self._detect([encoded[:, own * STEP_RATE // RATE] for own in moments])
+        return self.languages.changes(passage.voice, language, dict(zip(phrases, chances, strict=True)))
+
+    def _detect(self, encoded: list[Samples]) -> list[Chances]:
+        detected = self.model.model.detect_language(stacked(encoded))
+        return [{token.strip("<|>"): chance for token, chance in chances} for chances in detected]
 
     def _tokenizer(self, language: str) -> Tokenizer:
         return Tokenizer(self.model.hf_tokenizer, self.model.model.is_multilingual, "transcribe", language)
@@ -93,6 +101,9 @@ class Whisper:
         )
 
     def _words(self, passage: Passage, encoded: Samples, tokenizer: Tokenizer, result: Any) -> list[Word]:
+        speech, length = speech_chances(passage.samples), len(passage.samples)
+        if changes := self._changes(passage, encoded, speech, tokenizer.language_code):
+            return [word for span in pairwise([0, *changes, length]) for word in self._apart(passage, Span(*span))]
         if get_compression_ratio(tokenizer.decode(result.sequences_ids[0])) > LOOPING:
             (result,) = self._generate(
                 [encoded], [tokenizer], beam_size=4, no_repeat_ngram_size=8, repetition_penalty=1.1
@@ -100,22 +111,26 @@ class Whisper:
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         if not tokens or (result.no_speech_prob > NO_SPEECH and result.scores[0] < UNSURE):
             return []
-        words = aligned(self.model, tokenizer, tokens, encoded, len(passage.samples) // FEATURE_HOP)
+        words = aligned(self.model, tokenizer, tokens, encoded, length // FEATURE_HOP)
         if not words:
             return []
-        rest = self._rest(passage, words[-1].end)
-        heard = passage.samples[: round(words[-1].end * RATE)] if rest else passage.samples
-        return with_skipped(words, heard, partial(hear_part, self.model, tokenizer, encoded)) + rest
+        rest = self._rest(passage, round(words[-1].end * RATE))
+        end = words[-1].end if rest else length / RATE
+        return with_skipped(words, speech, end, partial(hear_part, self.model, tokenizer, encoded)) + rest
 
-    def _rest(self, passage: Passage, start: float) -> list[Word]:
+    def _rest(self, passage: Passage, start: int) -> list[Word]:
         """Whisper stops early by choice, or at its 224 tokens. In some scripts those last only 15 s."""
-        first, least = round(start * RATE / FEATURE_HOP), REST_SECONDS * RATE
-        rest = passage.samples[first * FEATURE_HOP :]
-        if not first or len(rest) < least or len(only_speech(rest)) < least:
+        rest, least = passage.samples[start:], REST_SECONDS * RATE
+        if start < FEATURE_HOP or len(rest) < least or len(only_speech(rest)) < least:
             return []
-        log_mel = None if passage.log_mel is None else passage.log_mel[first:]
-        (words,) = self._recognise([replace(passage, samples=rest, log_mel=log_mel)])
-        return later_by(start, words)
+        return self._apart(passage, Span(start, len(passage.samples)))
+
+    def _apart(self, passage: Passage, span: Span) -> list[Word]:
+        """The words of part of a passage, heard in a window of its own."""
+        first, last = (edge // FEATURE_HOP for edge in span)
+        log_mel = None if passage.log_mel is None else passage.log_mel[first:last]
+        (words,) = self._recognise([replace(passage, samples=passage.samples[slice(*span)], log_mel=log_mel)])
+        return later_by(span.start / RATE, words)
 
 
 @lru_cache(maxsize=1)

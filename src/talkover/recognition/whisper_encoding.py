@@ -11,6 +11,7 @@ from talkover.audio import Samples
 from talkover.audio.features import FEATURE_HOP
 
 WINDOW_FRAMES = 3000
+STEP_RATE = 50  # of the encoder's output, and of timestamps
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,12 @@ from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
 from talkover.audio import Samples
-from talkover.recognition.whisper_encoding import encode, stacked
+from talkover.recognition.whisper_encoding import STEP_RATE, encode, stacked
 from talkover.recognition.whisper_words import aligned, confidence_of, later_by
 from talkover.transcript import Word
 
-STEP_RATE = 50  # of the encoder's output, and of timestamps
 SILENCE_STRIDE = 8
-WIDE_BEAM, BRIEF_SECONDS = 5, 4  # in less time, a wide beam favours saying the words twice
+BEAM, BRIEF_SECONDS = 5, 4  # in less time, a wide beam favours saying the words twice
 TOKENS_A_SECOND = 12  # more than anyone says
 OVER_SILENCE = 0.2  # of confidence; Whisper is nearly as sure of its "Thank you." when it hears nothing
 
@@ -28,7 +27,7 @@ def hear_part(model: WhisperModel, tokenizer: Tokenizer, encoded: Samples, start
     (result,) = model.model.generate(
         stacked([shown]),
         [[*tokenizer.sot_sequence, tokenizer.timestamp_begin + first]],
-        beam_size=WIDE_BEAM if end - start > BRIEF_SECONDS else 1,
+        beam_size=BEAM if end - start > BRIEF_SECONDS else 1,
         max_length=2 * most,  # CTranslate2 keeps half for the prompt
         max_initial_timestamp_index=encoded.shape[1],
         suppress_tokens=list(get_suppressed_tokens(tokenizer, [-1])),
