@@ -31,6 +31,18 @@ def test_bleed_is_taken_out_whatever_the_gains(voices):
     assert right[: 4 * RATE].std() < right.std() / 100
 
 
+@pytest.mark.parametrize("delay", [0.12, 0.7, -0.2])
+def test_an_echo_on_the_other_partys_channel_is_taken_out(voices, delay):
+    first, second = (np.pad(voice, RATE) for voice in voices)
+    left, right = heard(first, second + 0.2 * np.roll(first, round(delay * RATE)))
+    assert min(si_sdr(left, first), si_sdr(right, second)) > 15
+    assert right[: 5 * RATE].std() < right.std() / 100
+
+
+def test_a_channel_that_holds_only_an_echo_is_no_microphone(voices):
+    assert heard(voices[0], 0.2 * np.roll(voices[0], RATE // 4)) == []
+
+
 @pytest.mark.parametrize("gains", [(1, 1), (1, 0.1), (0, 1), (1, -1)])
 def test_one_sound_on_two_channels_is_mono(voices, gains):
     assert heard(*(gain * sum(voices) for gain in gains)) == []

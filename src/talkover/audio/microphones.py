@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import maximum_filter, maximum_filter1d, uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.signal import ShortTimeFFT
 
 from talkover.audio import RATE, Samples
-from talkover.audio.level import frame_powers, gain_for
+from talkover.audio.level import FRAME, frame_powers, gain_for
 from talkover.audio.track import Track
 
 # Two channels are apart if the level between them swings this far, whatever their gains.
 APART_DB = 16
 LOUD_DB = 15  # frames this near a channel's peak show how it leaks into the others
 EMPTY_DB = 45  # a channel this far under the loudest holds nobody
-BLEED_MARGIN = 6  # bleed that came by way of the walls is this much stronger in some bins
+BLEED_MARGIN = 4  # bleed that came by way of the walls is this much stronger in some bins
 OWN_SHARE = 0.4  # a moment in which less of a channel is its own is silenced
+# In frames. A line or a loudspeaker sends a voice back up to 0.8 s late, and tracks recorded apart can be out of step.
+DELAYS = np.arange(-10, 26)
+MOST_FRAMES = 4000
 _STFT = ShortTimeFFT.from_window("hann", RATE, 512, 256)
 
 
@@ -24,36 +27,52 @@ def own_microphones(channels: Sequence[Track]) -> list[tuple[Track, float]]:
     if len(channels) < 2:
         return []
     powers = np.stack([np.concatenate([frame_powers(block) for block in channel.blocks()]) for channel in channels])
-    if powers.shape[1] < RATE // 512:
+    if powers.shape[1] < RATE // FRAME:
         return []
     powers = uniform_filter1d(powers.astype(np.float64), 5).clip(1e-14)
     peaks = np.quantile(powers, 0.995, axis=1)
     loud = powers >= peaks[:, None] * 10 ** (-LOUD_DB / 10)
-    leaks = np.stack([np.quantile(powers[:, own] / powers[n, own], 0.1, axis=1) for n, own in enumerate(loud)], axis=1)
+    leaks = np.stack([_leaks_from(n, powers, np.flatnonzero(own)) for n, own in enumerate(loud)], axis=-1)
+    most = leaks.max(axis=0)
     kept: list[int] = []
     for n in np.argsort(-peaks).tolist():
-        apart = all(leaks[n, other] * leaks[other, n] < 10 ** (-APART_DB / 10) for other in kept)
+        apart = all(most[n, other] * most[other, n] < 10 ** (-APART_DB / 10) for other in kept)
         if apart and peaks[n] > peaks.max() * 10 ** (-EMPTY_DB / 10):
             kept = sorted([*kept, n])
     if len(kept) < 2:
         return []
     gains = [gain_for(powers[n, loud[n]]) for n in kept]
-    tracks = _without_bleed([channels[n] for n in kept], leaks[np.ix_(kept, kept)] - np.eye(len(kept)), gains)
+    tracks = _without_bleed([channels[n] for n in kept], leaks[:, kept][..., kept] * (1 - np.eye(len(kept))), gains)
     return list(zip(tracks, gains, strict=True))
 
 
+def _leaks_from(source: int, powers: np.ndarray, loud: np.ndarray) -> np.ndarray:
+    """The share of one channel's power that each has after each delay: (delays, channels)."""
+    frames = loud[:: len(loud) // MOST_FRAMES + 1]
+    later = powers.take(frames + DELAYS[:, None], axis=1, mode="clip")
+    return np.quantile(later / powers[source, frames], 0.1, axis=-1).T
+
+
 def _without_bleed(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[float]) -> list[Track]:
-    """`leaks[a, b]` is the share of b's power that reaches a."""
     tracks = [Track() for _ in channels]
     for span in channels[0].spans():
         heard = span.widened(RATE, channels[0].length)
         spectra = _STFT.stft(np.stack([channel.read(heard) for channel in channels]))
         power = np.abs(spectra) ** 2 + 1e-20
-        lingering = maximum_filter(power, (1, 1, 3), origin=(0, 0, 1))  # bleed comes late
-        masks = 1 / (1 + (BLEED_MARGIN * np.tensordot(leaks, lingering, 1) / power) ** 2)
+        masks = 1 / (1 + (BLEED_MARGIN * _bleed(power, leaks) / power) ** 2)
         own, whole = (uniform_filter1d(part.sum(axis=1), 9) for part in (masks * power, power))
         open_: Samples = maximum_filter1d(own > OWN_SHARE * whole, 9)
         cleaned = _STFT.istft(spectra * masks * open_[:, None], k1=heard.length)
         for track, samples, gain in zip(tracks, cleaned, gains, strict=True):
             track.write(span.start, samples[span.within(heard)] * gain)
     return tracks
+
+
+def _bleed(power: np.ndarray, leaks: np.ndarray) -> np.ndarray:
+    """What each channel gets from the others. `leaks[delay, a, b]` is the share of b's power that reaches a."""
+    hops = DELAYS * FRAME // _STFT.hop
+    lingering = maximum_filter1d(power, 3)  # a true delay lies between two of these
+    padded, bleed = np.pad(lingering, ((0, 0), (0, 0), (hops[-1], -hops[0]))), np.zeros_like(power)
+    for start, shares in zip(hops[-1] - hops, leaks, strict=True):
+        np.maximum(bleed, np.tensordot(shares, padded[..., start : start + power.shape[-1]], 1), out=bleed)
+    return bleed
