@@ -35,13 +35,13 @@ def find_speech(track: Track, progress: Progress = silent) -> list[Span]:
     for span in tracked(track.spans(), "Finding speech", progress):
         lead = min(LEAD_IN, span.start)
         chances.append(speech_chances(track.read(Span(span.start - lead, span.end)))[lead // HOP :])
-    return speech_spans(_with_missed(np.concatenate(chances), track), track.length)
+    return speech_spans(_with_missed(np.concatenate(chances), track, progress), track.length)
 
 
-def _with_missed(chances: Samples, track: Track) -> Samples:
+def _with_missed(chances: Samples, track: Track, progress: Progress) -> Samples:
     """The detector misses faint speech, and stays dull for seconds after a tone or music. Start it anew there."""
     result = chances.copy()
-    for first in range(0, len(chances), AFRESH // 2):
+    for first in tracked(range(0, len(chances), AFRESH // 2), "Finding faint speech", progress):
         hops = slice(first, first + AFRESH)
         if not _surely_speech(chances[hops]):
             again = speech_chances(audible(track.read(Span(first * HOP, min(hops.stop * HOP, track.length)))))
