@@ -112,6 +112,16 @@ def test_words_are_read_as_people_save_them(examples, tmp_path, listing):
     assert gather_voices({"a": tmp_path})[0].clips[0].words == "HELLO THERE"
 
 
+def test_a_mistyped_name_in_a_listing_is_reported_but_a_deleted_clip_is_not(examples, tmp_path, recwarn):
+    shutil.copy(examples / "host.opus", tmp_path / "take-01.opus")
+    (tmp_path / "a.trans.txt").write_text("take-00 DELETED\ntake-01 HELLO\n")
+    gather_voices({"a": tmp_path})
+    assert not recwarn
+    (tmp_path / "a.trans.txt").write_text("\ntake01 HELLO\n")
+    with pytest.warns(TalkoverWarning, match=r"line 2 names no clip, and take-01\.opus has no words"):
+        gather_voices({"a": tmp_path})
+
+
 def test_a_speaker_is_enrolled_only_from_where_they_talk_alone(examples):
     reference = examples / "interview.reference.json"
     talkover.enroll_speaker("Ada", examples / "interview.opus", reference, "host")

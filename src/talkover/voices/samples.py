@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -11,9 +12,9 @@ import numpy as np
 
 from talkover.audio import RATE, Samples
 from talkover.audio.decode import decode_blocks
-from talkover.audio.read import as_mono, audio_files
+from talkover.audio.read import AUDIO_SUFFIXES, as_mono, audio_files
 from talkover.audio.write import quantised
-from talkover.errors import TalkoverError
+from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.files import read_text
 from talkover.voices.voice import Clip, Voice, checked_name
 
@@ -67,13 +68,21 @@ def _read_listings(folder: Path) -> dict[str, str]:
     names = {" ".join(_key(name).split()): _key(name) for path in files for name in (path.stem, path.name)}
     most_parts = max((name.count(" ") + 1 for name in names), default=1)
     words: dict[str, str] = {}
+    strays: list[str] = []
     for listing in (path for path in files if path.name.lower().endswith(".trans.txt")):
         for number, line in enumerate(read_text(listing).splitlines(), 1):
-            parts = line.split()
+            if not (parts := line.split()):
+                continue
             for count in range(min(len(parts), most_parts), 0, -1):  # a name may hold spaces
                 if name := names.get(_key(" ".join(parts[:count]))):
                     text = " ".join(parts[count:])
                     if words.setdefault(name, text) != text:
                         raise TalkoverError(f"{listing}, line {number}: {name} already has other words")
                     break
+            else:
+                strays.append(f"{listing}, line {number}")
+    clips = (path for path in files if path.suffix.lower() in AUDIO_SUFFIXES)
+    wordless = [path.name for path in clips if words.keys().isdisjoint((_key(path.stem), _key(path.name)))]
+    if strays and wordless:  # either alone is usual: a deleted clip, or one that was never written down
+        warnings.warn(f"{strays[0]} names no clip, and {wordless[0]} has no words", TalkoverWarning, 1)
     return words
