@@ -69,6 +69,14 @@ def test_audio_that_starts_late_in_a_video_keeps_its_time(tmp_path):
     assert lag_and_likeness(samples)[0] == pytest.approx(1, abs=0.01)
 
 
+def test_a_tag_in_a_windows_encoding_makes_no_difference(tmp_path):
+    path = encode(tmp_path / "a.wav", "pcm_s16le")
+    clean = read_audio(path)
+    assert b"Lavf" in path.read_bytes()  # the writer's name, in a tag
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("cp1252"), 1))
+    assert np.array_equal(read_audio(path), clean)
+
+
 def test_level_and_offset_make_no_difference():
     plain, quiet = (Recording.open(sweep(RATE) * gain + offset).mono.read() for gain, offset in [(1, 0), (0.01, 0.2)])
     np.testing.assert_allclose(quiet, plain, atol=1e-4)
