@@ -1,4 +1,3 @@
-import html
 import re
 
 import ass
@@ -80,7 +79,7 @@ def test_markup_stays_text_in_vtt(hostile):
     cues = webvtt.from_string(text)
     assert text.count("-->") == len(cues)
     for one in hostile.segments:
-        own = [html.unescape(cue.text) for cue in cues if html.unescape(cue.voice) == one.speaker]
+        own = [cue.text for cue in cues if cue.voice == one.speaker]
         assert visible(" ".join(own)) == one.text
 
 
