@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import talkover.telemetry  # noqa: F401 (before any dependency)
+
 if TYPE_CHECKING:
     from talkover.errors import TalkoverError, TalkoverWarning
     from talkover.evaluation.mixture import mix
