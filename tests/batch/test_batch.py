@@ -96,6 +96,12 @@ def test_a_run_that_dies_among_its_files_leaves_nothing_marked_finished(cli, hea
     assert heard == ["a.wav"]
 
 
+def test_a_name_that_looks_like_json_is_still_a_name(cli, heard):
+    record(**{"[2024]__a_wav": "one", "2024__a_wav": "two"})
+    cli("transcribe", "[2024]", "-o", "out")
+    assert texts() == {"a.txt": "one"}
+
+
 def test_one_stem_never_overwrites(cli, heard):
     record(x__t_wav="one", y__t_wav="two", y__T_mp3="three", y__u_wav="four")
     Path("y/u.wav").rename("y/x-t.wav")

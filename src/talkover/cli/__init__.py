@@ -18,7 +18,7 @@ app = App(
     name="talkover",
     help="Write down what each person said, also while they talk over each other.",
     help_format="plaintext",
-    default_parameter=Parameter(negative_iterable=()),
+    default_parameter=Parameter(negative_iterable=(), json_list=False),  # or a folder "[2024]" is read as "2024"
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
