@@ -13,7 +13,6 @@ from talkover.errors import TalkoverError
 from talkover.methods import checked
 from talkover.progress import Progress, silent
 from talkover.recognition import DECODERS, load_recogniser
-from talkover.resume import once, packed, unpacked
 from talkover.separated import Separation
 from talkover.settings import Settings
 from talkover.stages import find_turns, fit_separator, labelled, take_apart
@@ -49,8 +48,7 @@ def transcribe_with_voices(
     separation = _separate(recording, expected, settings, progress)
     words = (hear_together if settings.method == "none" else hear_each)(separation, recogniser, progress)
     segments = as_segments(separation.speakers, words, separation.turns)
-    language = unpacked(once("language", lambda: packed(recogniser.language)))
-    transcript = Transcript(recording.name, segments, language, recording.seconds)
+    transcript = Transcript(recording.name, segments, recogniser.language, recording.seconds)
     return transcript, recording, None if settings.method == "none" else separation
 
 

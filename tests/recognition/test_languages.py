@@ -5,6 +5,7 @@ import pytest
 from talkover.audio import RATE
 from talkover.audio.spans import Span
 from talkover.recognition.languages import Languages
+from talkover.resume import resuming
 
 
 def chances(**given):
@@ -36,8 +37,12 @@ def test_another_language_needs_plain_evidence(languages, detected, seconds, cho
 def test_a_doubtful_passage_is_in_the_language_of_its_own_voice(languages):
     doubtful = chances(nl=0.4, de=0.3, en=0.25)
     assert languages.choose("guest", chances(de=0.99), 30 * RATE) == "de"
-    assert [languages.choose(voice, doubtful, RATE) for voice in ("guest", "host")] == ["de", "en"]
-    assert languages.main == "en"
+    with resuming("one recording"):
+        languages.keep()
+        resumed = Languages()
+    for run in (languages, resumed):
+        assert [run.choose(voice, doubtful, RATE) for voice in ("guest", "host")] == ["de", "en"]
+        assert run.main == "en"
 
 
 def test_a_passage_is_cut_in_the_pauses_round_a_foreign_phrase(languages):

@@ -20,6 +20,7 @@ from talkover.recognition.whisper import _model
 from talkover.recognition.whisper_encoding import as_window, encode
 from talkover.recognition.whisper_files import whisper_folder
 from talkover.recognition.whisper_parts import before_loop, hear_part
+from talkover.resume import resuming
 from talkover.transcript import joined
 from talkover.voices.samples import read_clips
 
@@ -83,6 +84,16 @@ def test_each_language_in_a_window_is_decoded_as_itself_and_keeps_its_times(whis
     second = [word for word in words if word.end > 4]
     assert joined(second).lower().startswith("good evening")
     assert 4.3 < second[1].end < 5.2
+
+
+def test_a_resumed_run_knows_the_language_so_far(examples, monkeypatch):
+    passage = Passage(read_audio(examples / "host.opus")[: 2 * RATE])
+    for detected in ({"de": 0.99, "en": 0.01}, {"de": 0.3, "en": 0.4}):
+        with resuming("one recording"):
+            whisper = load_recogniser(Settings(model="tiny"), silent)
+            monkeypatch.setattr(whisper, "_detect", lambda encoded, chances=detected: [chances] * len(encoded))
+            list(whisper.recognise([passage]))
+        assert whisper.language == "de"
 
 
 def test_a_cached_model_needs_no_network_and_serves_as_a_folder(whisper, monkeypatch, tmp_path):

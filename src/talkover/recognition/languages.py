@@ -1,12 +1,13 @@
 """Which language a passage is in. Told the wrong one, Whisper translates or skips, and gives no sign of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import TypeAlias
 
 from talkover.audio import RATE
 from talkover.audio.spans import Span
+from talkover.resume import finish, finished, packed, unpacked
 
 Chances: TypeAlias = Mapping[str, float]  # by language
 
@@ -17,11 +18,15 @@ SURE_OF_PHRASE, SHORTEST_PHRASE = 0.85, RATE * 3 // 2
 
 
 class Languages:
-    """What has been heard of one recording so far. Lengths are in samples."""
+    """What has been heard of one recording so far, also by an interrupted run. Lengths are in samples."""
 
     def __init__(self) -> None:
-        self._votes: Counter[str] = Counter()
-        self._spoken: defaultdict[Hashable, Counter[str]] = defaultdict(Counter)
+        votes, spoken = unpacked(earlier) if (earlier := finished("languages")) else ({}, {})
+        self._votes: Counter[str] = Counter(votes)
+        self._spoken = defaultdict(Counter[str], {voice: Counter(own) for voice, own in spoken.items()})
+
+    def keep(self) -> None:
+        finish("languages", packed([self._votes, self._spoken]))
 
     @property
     def main(self) -> str | None:
@@ -30,7 +35,7 @@ class Languages:
     def vote(self, chances: Chances, length: int) -> None:
         self._votes[_likeliest(chances)] += round(max(chances.values()) * length)
 
-    def choose(self, voice: Hashable, chances: Chances, length: int) -> str:
+    def choose(self, voice: str, chances: Chances, length: int) -> str:
         """Weigh the chances by what this voice has surely spoken."""
         spoken, guess = self._spoken[voice] + Counter({str(self.main): AT_FIRST}), _likeliest(chances)
         sure = chances[guess] > SURE and length >= SHORTEST
@@ -40,7 +45,7 @@ class Languages:
             self._spoken[voice][language] += length
         return language
 
-    def changes(self, voice: Hashable, language: str, phrases: Mapping[Span, Chances]) -> list[int]:
+    def changes(self, voice: str, language: str, phrases: Mapping[Span, Chances]) -> list[int]:
         """The pauses at which to cut a passage in `language`, if some of its phrases are surely in another."""
         heard = [language]
         for phrase, chances in phrases.items():

@@ -55,7 +55,9 @@ class Whisper:
     def recognise(self, passages: Iterable[Passage]) -> Iterator[list[Word]]:
         waiting = (replace(passage, samples=audible(passage.samples)) for passage in passages)
         while batch := list(islice(waiting, BATCH)):
-            yield from self._recognise(batch)
+            heard = self._recognise(batch)
+            self.languages.keep()
+            yield from heard
 
     def _recognise(self, batch: list[Passage]) -> list[list[Word]]:
         features = [self.front_end.log_mel(one.samples) if one.log_mel is None else one.log_mel for one in batch]
@@ -71,7 +73,7 @@ class Whisper:
         detected = list(zip(batch, self._detect([one[:, ::LANGUAGE_STRIDE] for one in encoded]), strict=True))
         for passage, chances in detected:
             self.languages.vote(chances, len(passage.samples))
-        return [self.languages.choose(passage.voice, chances, len(passage.samples)) for passage, chances in detected]
+        return [self.languages.choose(_who(passage), chances, len(passage.samples)) for passage, chances in detected]
 
     def _changes(self, passage: Passage, encoded: Samples, speech: Samples, language: str) -> list[int]:
         """Where the language changes within a passage, in samples."""
@@ -80,7 +82,7 @@ class Whisper:
             return []
         moments = (np.linspace(*phrase, PHRASE_STEPS, endpoint=False, dtype=int) for phrase in phrases)
         chances = self._detect([encoded[:, own * STEP_RATE // RATE] for own in moments])
-        return self.languages.changes(passage.voice, language, dict(zip(phrases, chances, strict=True)))
+        return self.languages.changes(_who(passage), language, dict(zip(phrases, chances, strict=True)))
 
     def _detect(self, encoded: list[Samples]) -> list[Chances]:
         detected = self.model.model.detect_language(stacked(encoded))
@@ -131,6 +133,10 @@ class Whisper:
         log_mel = None if passage.log_mel is None else passage.log_mel[first:last]
         (words,) = self._recognise([replace(passage, samples=passage.samples[slice(*span)], log_mel=log_mel)])
         return later_by(span.start / RATE, words)
+
+
+def _who(passage: Passage) -> str:
+    return passage.voice.digest if passage.voice else ""
 
 
 @lru_cache(maxsize=1)
