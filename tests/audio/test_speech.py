@@ -5,6 +5,7 @@ from talkover.audio import RATE
 from talkover.audio.read import read_audio
 from talkover.audio.recording import Recording
 from talkover.audio.speech import find_speech
+from talkover.voices.voice import Clip, Voice
 
 TIMES = np.arange(20 * RATE) / RATE
 TONE = 0.5 * np.sin(2 * np.pi * 1000 * TIMES)
@@ -40,3 +41,11 @@ def test_faint_noise_is_not_raised_into_speech(speech, corpora):
     noises = (read_audio(path)[: 10 * RATE] for path in sorted((corpora / "noise").glob("*.opus")))
     found = [speaking(np.concatenate([noise / noise.std() / 500, speech / 20]))[: len(noise)] for noise in noises]
     assert np.concatenate(found).mean() < 0.03
+
+
+@pytest.mark.parametrize("before", [TONE, RINGING], ids=["tone", "ringing"])
+def test_a_sample_that_opens_with_a_louder_sound_keeps_its_speech_and_its_level(speech, before):
+    plain = Voice("host", (Clip(speech / 20),)).speech(60)
+    heard = Voice("host", (Clip(np.concatenate([before[: 8 * RATE], speech / 100], dtype=np.float32)),)).speech(60)
+    assert len(heard) == pytest.approx(len(plain), rel=0.1)
+    assert np.median(np.abs(heard)) == pytest.approx(np.median(np.abs(plain)), rel=0.3)

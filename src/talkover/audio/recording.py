@@ -14,6 +14,7 @@ from talkover.audio import RATE, Samples
 from talkover.audio.channels import downmix_weights
 from talkover.audio.clipping import restore_peaks
 from talkover.audio.decode import MAX_CHANNELS, decode_blocks, decode_file
+from talkover.audio.hum import track_without_hum
 from talkover.audio.level import frame_powers, gain_for
 from talkover.audio.track import Track
 from talkover.errors import TalkoverError
@@ -58,6 +59,7 @@ class Recording:
             sums, products = sums + exact.sum(axis=1), products + exact @ exact.T
         for channel in channels:
             restore_peaks(channel, progress)
+        channels = [track_without_hum(channel) for channel in channels]
         offsets = sums / channels[0].length
         weights = downmix_weights(products / channels[0].length - np.outer(offsets, offsets))
         spans, mono = channels[0].spans(), Track()

@@ -56,5 +56,4 @@ def _surely_speech(chances: Samples) -> bool:
 
 def only_speech(samples: Samples) -> Samples:
     """The samples without their long pauses."""
-    spans = speech_spans(speech_chances(samples), len(samples))
-    return np.concatenate([samples[:0], *(samples[span.start : span.end] for span in spans)])
+    return np.concatenate([samples[:0], *(samples[slice(*span)] for span in find_speech(Track.of(samples)))])

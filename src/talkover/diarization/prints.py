@@ -61,7 +61,7 @@ def print_of_speech(samples: Samples) -> Samples:
 
 
 def print_of_voice(voice: Voice) -> Samples:
-    recipe = (1, digest_of("encoder"))
+    recipe = (2, digest_of("encoder"))
     return fitted("print", [voice], recipe, lambda: {"print": print_of_speech(voice.speech(VOICE_SECONDS))})["print"]
 
 
@@ -74,4 +74,4 @@ def print_anywhere(voice: Voice) -> Samples:
         elsewhere = [print_of_speech(with_cuts(in_a_room(rng, speech, decay), cuts)) for decay in ROOM_DECAYS]
         return {"print": unit(print_of_voice(voice) + np.mean(elsewhere, axis=0) * ROOMS_WEIGHT)}
 
-    return fitted("print-anywhere", [voice], (2, digest_of("encoder")), learn)["print"]
+    return fitted("print-anywhere", [voice], (3, digest_of("encoder")), learn)["print"]

@@ -39,7 +39,7 @@ def codebook_of(voice: Voice, features: Callable[[Samples], Samples], name: str,
     def learn() -> Arrays:
         return asdict(fit_codebook(features(voice.speech(seconds)), size))
 
-    return Codebook(**fitted("codebook", [voice], (1, name, FLOOR, size, seconds), learn))
+    return Codebook(**fitted("codebook", [voice], (2, name, FLOOR, size, seconds), learn))
 
 
 @dataclass

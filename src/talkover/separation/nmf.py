@@ -99,4 +99,4 @@ def _bases_of(voice: Voice, analysis: Analysis) -> Samples:
         stride = 2 if len(rows) > 40 * count else 1  # neighbours overlap so far that half will do
         return {"bases": factorise(np.ascontiguousarray(rows[::stride]), count, tuning.steps, tuning.sparsity)[1]}
 
-    return fitted("nmf", [voice], (1, tuning), learn)["bases"]
+    return fitted("nmf", [voice], (2, tuning), learn)["bases"]

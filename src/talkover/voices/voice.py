@@ -9,6 +9,7 @@ import numpy as np
 
 from talkover.audio import RATE, Samples
 from talkover.audio.colour import Cuts, colour_of, cuts_for, some_of, with_cuts
+from talkover.audio.hum import without_hum
 from talkover.audio.level import at_standard_level
 from talkover.audio.speech import only_speech
 from talkover.audio.track import BLOCK
@@ -64,9 +65,13 @@ class Voice:
         for n in order:
             if sum(map(len, kept.values())) >= most_seconds * RATE:
                 break
-            levelled = at_standard_level(with_cuts(*blocks[n]))
-            kept[n] = levelled if self.found else only_speech(levelled)
+            kept[n] = at_standard_level(blocks[n][0]) if self.found else _speech_in(*blocks[n])
         return np.concatenate([kept[n] for n in sorted(kept)])[: round(most_seconds * RATE)]
+
+
+def _speech_in(block: Samples, cuts: Cuts) -> Samples:
+    speech = only_speech(at_standard_level(with_cuts(without_hum(block), cuts)))
+    return at_standard_level(speech) if len(speech) else speech  # a loud tone or tune may have set the first level
 
 
 def checked_name(name: str) -> str:

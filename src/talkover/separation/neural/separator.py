@@ -102,7 +102,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
         cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
-    arrays = fitted("neural", voices, (5, digest_of("separator"), tuning), learn)
+    arrays = fitted("neural", voices, (6, digest_of("separator"), tuning), learn)
     state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
     cues = state.pop("cues")
     network.load_state_dict(state)
