@@ -1,6 +1,7 @@
 """Word error of one recording, saved in the ways that people save audio."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "40 dB low.wav": ("pcm_s16le", {"gains": (0.01,)}),
     "clipped by 12 dB.wav": ("pcm_s16le", {"gains": (4,)}),
     "DC offset.wav": ("pcm_s16le", {"gains": (0.5,), "offset": 0.3}),
+    "buzz 10 dB down.wav": ("pcm_s16le", {"gains": (0.5,), "buzz": 0.32}),
 }
 
 
@@ -38,6 +40,13 @@ def main(trial: Path, *, model: str = talkover.Settings.model, adapt: bool = Tru
             print(f"| {name} | {100 * (talkover.score(trial / 'reference.json', transcript).cpwer.rate or 0):.1f} |")
 
 
+def mains(length: int, hz: float = 60, harmonics: Iterable[int] = range(1, 80)) -> Samples:
+    """Hum of unit power, which drifts as the mains do."""
+    phase = 2 * np.pi * np.cumsum(hz + 0.04 * np.sin(np.arange(length) / RATE / 3)) / RATE
+    samples = sum((np.sin(n * phase + n * n) / n**0.5 for n in harmonics), np.zeros(length))
+    return (samples / samples.std()).astype(np.float32)
+
+
 def save(
     path: Path,
     samples: Samples,
@@ -46,8 +55,11 @@ def save(
     layout: str = "mono",
     gains: tuple[float, ...] = (1,),
     offset: float = 0,
+    buzz: float = 0,
     **options: str,
 ) -> None:
+    if buzz:
+        samples = samples + buzz * samples.std() * mains(len(samples))
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout=layout)
         assert isinstance(stream, av.AudioStream)

@@ -18,7 +18,7 @@ from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP
 from talkover.audio.level import audible
 from talkover.audio.spans import Span
-from talkover.audio.speech import only_speech, speech_chances, speech_spans
+from talkover.audio.speech import speech_chances, speech_spans
 from talkover.device import choose_device
 from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.progress import Progress
@@ -123,7 +123,9 @@ class Whisper:
     def _rest(self, passage: Passage, start: int) -> list[Word]:
         """Whisper stops early by choice, or at its 224 tokens. In some scripts those last only 15 s."""
         rest, least = passage.samples[start:], REST_SECONDS * RATE
-        if start < FEATURE_HOP or len(rest) < least or len(only_speech(rest)) < least:
+        if start < FEATURE_HOP or len(rest) < least:
+            return []
+        if sum(span.length for span in speech_spans(speech_chances(rest), len(rest))) < least:
             return []
         return self._apart(passage, Span(start, len(passage.samples)))
 
