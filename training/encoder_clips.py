@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
-from scipy.signal import butter, oaconvolve, sosfilt
+from scipy.signal import oaconvolve
 from torch import Tensor
 
 from talkover.audio import RATE, Samples
@@ -21,7 +21,6 @@ from training.teacher import Teacher
 SPEEDS = (1.0, 0.89, 1.12)  # each makes a speaker of its own
 LENGTH = 3 * RATE
 MOST_CLIPS = {"librispeech": 80, "commonvoice": 30, "speechocean": 12, "an4": 8, "noise": 80}
-WITHOUT_RUMBLE = butter(8, 70, "highpass", fs=RATE, output="sos")  # which the teacher takes for a trait of the voice
 
 
 def _clips(speaker: Speaker, audio: NDArray[np.int16], speed: float) -> Iterator[Samples]:
@@ -49,9 +48,8 @@ def lessons(
         magnitudes.append(mel_power(samples).sqrt().half())
         wet = [oaconvolve(clip, simulated_room(rng, rng.uniform(0.12, 0.8)))[:LENGTH] for _, clip in batch]
         in_rooms.append(mel_power(torch.from_numpy(np.stack(wet))).sqrt().half())
-        voiced = torch.from_numpy(sosfilt(WITHOUT_RUMBLE, samples)).float()
         with half_precision(device):
-            taught.append(teacher(voiced.to(device), step=140).cpu())
+            taught.append(teacher(samples.to(device), step=140).cpu())
     noise = [clip for s in pool if s.corpus == "noise" for clip in _clips(s, pool[s], 1)]
     voice = torch.tensor(numbers)
     reader = torch.tensor([speaker.corpus == "librispeech" for speaker, _ in voices])
