@@ -45,6 +45,14 @@ def test_ripples_count_only_with_several_seats(speech, seats, telling):
     assert tells_apart(ripples_of(samples[slice(*span)] for span in windows_in([Span(0, len(samples))]))) == telling
 
 
+def test_typing_that_comes_and_goes_is_no_seat(speech):
+    samples, rng = turns_of(speech, [("host", 0), ("guest", 0)] * 3), np.random.default_rng(0)
+    strokes = (rng.random(len(samples)) < 8 / RATE) * (np.arange(len(samples)) % (15 * RATE) < 9 * RATE)
+    typing = oaconvolve(strokes, rng.standard_normal(500) * np.exp(-np.arange(500) / 90))[: len(samples)]
+    samples = (samples + typing / typing.std() / 40).astype(np.float32)
+    assert not tells_apart(ripples_of(samples[slice(*span)] for span in windows_in([Span(0, len(samples))])))
+
+
 @pytest.mark.parametrize(
     ("seats", "speaking"), [((1, None), [1, 0]), ((None, 2), [0, 1]), ((1, 2), [1, 1]), ((3, None), None)]
 )

@@ -9,7 +9,6 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
 from talkover.audio import RATE, Samples
 from talkover.audio.level import LOUD_RMS, frame_powers, gain_for
-from talkover.audio.track import Track
 
 Spectrum: TypeAlias = NDArray[np.complex64]
 
@@ -20,14 +19,6 @@ NEIGHBOURS, AROUND, TONE_BINS = 21, 7, 5  # bins
 SURELY_TONE, MAYBE_TONE = 4, 2.5  # times the magnitude of the neighbours
 FAINTEST_DB = -25  # of all tones together, against the loud frames; fainter hum does no harm
 FOLLOWED = 3  # frames each way
-
-
-def track_without_hum(track: Track) -> Track:
-    result = Track()
-    for span in track.spans():
-        heard = span.widened(SHORTEST, track.length)
-        result.write(span.start, without_hum(track.read(heard))[span.within(heard)])
-    return result
 
 
 def without_hum(samples: Samples) -> Samples:

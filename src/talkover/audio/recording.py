@@ -12,9 +12,10 @@ import numpy as np
 
 from talkover.audio import RATE, Samples
 from talkover.audio.channels import downmix_weights
+from talkover.audio.cleaning import cleaned, without_drone
 from talkover.audio.clipping import restore_peaks
 from talkover.audio.decode import MAX_CHANNELS, decode_blocks, decode_file
-from talkover.audio.hum import track_without_hum
+from talkover.audio.echo import without_echo
 from talkover.audio.level import frame_powers, gain_for
 from talkover.audio.track import Track
 from talkover.errors import TalkoverError
@@ -27,8 +28,8 @@ Audio: TypeAlias = str | os.PathLike[str] | BinaryIO | np.ndarray
 @dataclass(frozen=True)
 class Recording:
     name: str
-    mono: Track  # at the standard level, with no offset
-    channels: tuple[Track, ...]  # the same, one by one
+    mono: Track  # at the standard level, with no offset, rumble, hum or echo
+    channels: tuple[Track, ...]  # the same, one by one, but with any echo
     gain: float  # what the source was multiplied by
 
     @property
@@ -59,7 +60,7 @@ class Recording:
             sums, products = sums + exact.sum(axis=1), products + exact @ exact.T
         for channel in channels:
             restore_peaks(channel, progress)
-        channels = [track_without_hum(channel) for channel in channels]
+        channels = [cleaned(channel, without_drone, "Checking for hum", progress) for channel in channels]
         offsets = sums / channels[0].length
         weights = downmix_weights(products / channels[0].length - np.outer(offsets, offsets))
         spans, mono = channels[0].spans(), Track()
@@ -71,6 +72,7 @@ class Recording:
             if len(channels) > 1:
                 for channel, samples in zip(channels, levelled, strict=True):
                     channel.write(span.start, samples)
+        mono = cleaned(mono, without_echo, "Checking for echo", progress)
         return cls(name, mono, tuple(channels) if len(channels) > 1 else (mono,), gain)
 
 

@@ -22,6 +22,7 @@ BINS = slice(60, 1000)  # 470 to 7,800 Hz; lower down, a voice's own harmonics l
 FINER_THAN_BINS = 9
 QUIET = 0.05  # of the mean power
 STEADY = 0.3  # cosine between the ripples of two windows from one place
+UNSTEADY_SHARE = 0.2  # of the windows; a ripple that comes and goes is that of a noise, such as typing
 APART = 0.15  # the same, from two places
 MOST_COMPARED, MOST_PIECES = 1000, 100
 SMOOTH_FRAMES, NEARBY_FRAMES = 25, 31
@@ -45,13 +46,14 @@ def ripples_of(clips: Iterable[Samples]) -> Samples:
 
 
 def tells_apart(ripples: Samples) -> bool:
-    """Whether most windows, in order of time, have the ripple of a distant one, while not all have the same."""
+    """Whether nearly all windows, in order of time, have the ripple of a distant one, while not all have the same."""
     some = ripples[:: len(ripples) // MOST_COMPARED + 1]
     cosines = np.triu(some @ some.T, 3)
     if len(some) < 8:
         return False
     nearest = np.maximum(cosines.max(axis=0), cosines.max(axis=1))
-    return bool(np.median(nearest) > STEADY and np.quantile(cosines[np.triu_indices(len(some), 3)], 0.05) < APART)
+    furthest = np.quantile(cosines[np.triu_indices(len(some), 3)], 0.05)
+    return bool(np.quantile(nearest, UNSTEADY_SHARE) > STEADY and furthest < APART)
 
 
 def each_in_a_seat(ripples: Sequence[Samples]) -> bool:

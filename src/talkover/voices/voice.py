@@ -8,14 +8,15 @@ from functools import cached_property
 import numpy as np
 
 from talkover.audio import RATE, Samples
+from talkover.audio.cleaning import without_drone
 from talkover.audio.colour import Cuts, colour_of, cuts_for, some_of, with_cuts
-from talkover.audio.hum import without_hum
-from talkover.audio.level import at_standard_level
+from talkover.audio.level import at_standard_level, frame_powers, gain_for
 from talkover.audio.speech import only_speech
 from talkover.audio.track import BLOCK
 from talkover.errors import TalkoverError
 
 MAX_NAME_BYTES = 100
+DROWNED = 2  # speech that needs more gain than this had its level set by a louder tone or tune
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,9 @@ class Voice:
 
 
 def _speech_in(block: Samples, cuts: Cuts) -> Samples:
-    speech = only_speech(at_standard_level(with_cuts(without_hum(block), cuts)))
-    return at_standard_level(speech) if len(speech) else speech  # a loud tone or tune may have set the first level
+    speech = only_speech(at_standard_level(with_cuts(without_drone(block), cuts)))
+    gain = gain_for(frame_powers(speech))
+    return speech * np.float32(gain) if gain > DROWNED else speech
 
 
 def checked_name(name: str) -> str:
