@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 import torch
-from scipy.signal import butter, sosfilt, welch
+from scipy.signal import welch
 
-from benchmarks.ordinary_files import mains
+from benchmarks.ordinary_files import late, mains, rumble
 from talkover.audio import RATE
 from talkover.audio.cleaning import cleaned, without_drone
 from talkover.audio.echo import echo_delay, without_echo
@@ -33,15 +33,6 @@ def test_steady_tones_are_taken_out_also_between_blocks(speech, hz, harmonics):
     assert (cleaned - speech)[RATE:-RATE].reshape(-1, RATE // 2).std(axis=1).max() < speech.std() / 3
 
 
-def late(samples, seconds):
-    return np.pad(samples, (round(seconds * RATE), 0))[: len(samples)]
-
-
-def rumble(length):
-    samples = sosfilt(butter(6, 40, fs=RATE, output="sos"), np.random.default_rng(0).standard_normal(length))
-    return (samples / samples.std()).astype(np.float32)
-
-
 @pytest.mark.parametrize(
     "spoil",
     [lambda x: x + mains(len(x)) / 40, lambda x: x + rumble(len(x)) / 10, lambda x: x + late(x, 0.35) / 3],
@@ -61,11 +52,16 @@ def test_rumble_does_not_set_the_level(speech):
     assert si_sdr(rumbling.mono.read(), speech) > 18
 
 
-@pytest.mark.parametrize("seconds", [0.09, 0.351, 0.85])
+@pytest.mark.parametrize("seconds", [0.09, 0.351, 1.4])
 def test_an_echo_is_found_at_its_delay_and_cancelled(speech, seconds):
     echoing = (speech + late(speech, seconds) / 3)[: 12 * RATE]
     assert echo_delay(echoing) == pytest.approx(seconds * RATE, abs=128)
     assert si_sdr(without_echo(echoing), speech[: 12 * RATE]) > si_sdr(echoing, speech[: 12 * RATE]) + 8
+
+
+def test_two_echoes_are_both_cancelled(speech):
+    echoing = (speech + late(speech, 0.25) / 4 + late(speech, 0.6) / 4)[: 12 * RATE]
+    assert si_sdr(without_echo(echoing), speech[: 12 * RATE]) > 17
 
 
 def test_cancelling_one_partys_echo_gives_the_other_none(examples):
@@ -99,6 +95,7 @@ def test_no_click_comes_where_one_block_is_changed_and_the_next_is_not():
 
 
 def test_real_speech_passes_for_neither_a_tone_nor_an_echo(corpora):
-    clips = [np.resize(read_audio(path), SHORTEST) for path in audio_files(corpora / "readers")[::40]]
+    speech = np.concatenate([read_audio(path) for path in audio_files(corpora / "readers")[::40]])
+    clips = np.array_split(speech, len(speech) // SHORTEST)
     assert len(clips) > 30
     assert all(np.array_equal(without_echo(without_hum(clip)), clip) for clip in clips)

@@ -10,8 +10,9 @@ from torch import Tensor
 from talkover.audio import RATE, Samples
 
 SHORTEST = 4 * RATE
+MOST_ECHOES = 2  # each party can have one of its own
 SEEKING_WINDOW, SEEKING_HOP, SEEKING_BINS = 512, 128, slice(8, 120)  # what a telephone passes
-EARLIEST, LATEST = 10, 110  # hops, or 0.08 to 0.88 s; what comes sooner is a room's sound
+EARLIEST, LATEST = 10, 190  # hops, or 0.08 to 1.5 s; what comes sooner is a room's sound
 STANDS_OUT, BY_CHANCE = 0.025, 0.1  # a correlation; and what one second of speech can reach without any echo
 WINDOW, HOP = 1024, 256
 TAPS = range(-1, 7)  # frames after the delay
@@ -22,11 +23,14 @@ GATE_FRAMES, MOST_GAIN = 15, 3
 
 def without_echo(samples: Samples) -> Samples:
     """What has no echo stays as it is."""
-    if len(samples) < SHORTEST or not (delay := echo_delay(samples)):
-        return samples
     taper = torch.hann_window(WINDOW)
-    heard = torch.stft(torch.from_numpy(samples), WINDOW, HOP, window=taper, return_complex=True)
-    return torch.istft(_cancelled(heard, round(delay / HOP)), WINDOW, HOP, window=taper, length=len(samples)).numpy()
+    for _ in range(MOST_ECHOES):
+        if len(samples) < SHORTEST or not (delay := echo_delay(samples)):
+            break
+        heard = torch.stft(torch.from_numpy(samples), WINDOW, HOP, window=taper, return_complex=True)
+        direct = _cancelled(heard, round(delay / HOP))
+        samples = torch.istft(direct, WINDOW, HOP, window=taper, length=len(samples)).numpy()
+    return samples
 
 
 def echo_delay(samples: Samples) -> int | None:
