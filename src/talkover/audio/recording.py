@@ -58,9 +58,9 @@ class Recording:
                 channel.write(channel.length, samples)
             exact = block.astype(np.float64)
             sums, products = sums + exact.sum(axis=1), products + exact @ exact.T
-        for channel in channels:
+        for n, channel in enumerate(channels):
             restore_peaks(channel, progress)
-        channels = [cleaned(channel, without_drone, "Checking for hum", progress) for channel in channels]
+            channels[n] = cleaned(channel, without_drone, "Checking for hum", progress)
         offsets = sums / channels[0].length
         weights = downmix_weights(products / channels[0].length - np.outer(offsets, offsets))
         spans, mono = channels[0].spans(), Track()
