@@ -10,7 +10,7 @@ from talkover.audio.read import read_audio
 from talkover.audio.rooms import simulated_room
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
-from talkover.diarization.prints import windows_in
+from talkover.diarization.prints import prints_of, windows_in
 from talkover.diarization.seats import ripples_of, seat_of, shares_of, tells_apart, with_seats
 from talkover.separation.neural.spectra import FRAME_RATE
 
@@ -39,10 +39,19 @@ def turns_of(speech, plan):
     return np.concatenate(turns)
 
 
+def has_seats(samples):
+    windows = [samples[slice(*span)] for span in windows_in([Span(0, len(samples))])]
+    return tells_apart(ripples_of(windows), prints_of(windows))
+
+
 @pytest.mark.parametrize(("seats", "telling"), [((1, 2), True), ((1, 1), False), ((0, 0), False)])
 def test_ripples_count_only_with_several_seats(speech, seats, telling):
     samples = turns_of(speech, list(zip(speech, seats, strict=True)) * 3)
-    assert tells_apart(ripples_of(samples[slice(*span)] for span in windows_in([Span(0, len(samples))]))) == telling
+    assert has_seats(samples) == telling
+
+
+def test_a_ripple_that_comes_and_goes_with_one_voice_counts(speech):
+    assert has_seats(turns_of(speech, [("host", 1), ("host", 1), ("guest", 0)] * 2))
 
 
 def test_typing_that_comes_and_goes_is_no_seat(speech):
@@ -50,7 +59,7 @@ def test_typing_that_comes_and_goes_is_no_seat(speech):
     strokes = (rng.random(len(samples)) < 8 / RATE) * (np.arange(len(samples)) % (15 * RATE) < 9 * RATE)
     typing = oaconvolve(strokes, rng.standard_normal(500) * np.exp(-np.arange(500) / 90))[: len(samples)]
     samples = (samples + typing / typing.std() / 40).astype(np.float32)
-    assert not tells_apart(ripples_of(samples[slice(*span)] for span in windows_in([Span(0, len(samples))])))
+    assert not has_seats(samples)
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,9 @@ BINS = slice(60, 1000)  # 470 to 7,800 Hz; lower down, a voice's own harmonics l
 FINER_THAN_BINS = 9
 QUIET = 0.05  # of the mean power
 STEADY = 0.3  # cosine between the ripples of two windows from one place
-UNSTEADY_SHARE = 0.2  # of the windows; a ripple that comes and goes is that of a noise, such as typing
 APART = 0.15  # the same, from two places
+MOSTLY, THROUGHOUT = 0.5, 0.8  # of the windows
+ONE_VOICE = 0.25  # how much more alike than others two prints are, if their windows share a ripple
 MOST_COMPARED, MOST_PIECES = 1000, 100
 SMOOTH_FRAMES, NEARBY_FRAMES = 25, 31
 ABSENT, DOUBTFUL, PRESENT = 0.12, 0.24, 0.36  # a seat's share of the spectrum
@@ -45,15 +46,20 @@ def ripples_of(clips: Iterable[Samples]) -> Samples:
     return unit(np.array(rows, np.float32).reshape(-1, BINS.stop - BINS.start))
 
 
-def tells_apart(ripples: Samples) -> bool:
-    """Whether nearly all windows, in order of time, have the ripple of a distant one, while not all have the same."""
-    some = ripples[:: len(ripples) // MOST_COMPARED + 1]
-    cosines = np.triu(some @ some.T, 3)
+def tells_apart(ripples: Samples, prints: Samples) -> bool:
+    """Whether most windows, in order of time, have the ripple of a distant one, while not all have the same.
+
+    A ripple that comes and goes must do so with a voice, or it is that of a noise such as typing.
+    """
+    some, voices = (rows[:: len(rows) // MOST_COMPARED + 1] for rows in (ripples, prints))
     if len(some) < 8:
         return False
-    nearest = np.maximum(cosines.max(axis=0), cosines.max(axis=1))
-    furthest = np.quantile(cosines[np.triu_indices(len(some), 3)], 0.05)
-    return bool(np.quantile(nearest, UNSTEADY_SHARE) > STEADY and furthest < APART)
+    cosines, distant = np.triu(some @ some.T, 3), np.triu_indices(len(some), 3)
+    steady = np.mean(np.maximum(cosines.max(axis=0), cosines.max(axis=1)) > STEADY)
+    if steady <= MOSTLY or np.quantile(cosines[distant], 0.05) >= APART:
+        return False
+    alike, shared = (voices @ voices.T)[distant], cosines[distant] > STEADY
+    return bool(steady > THROUGHOUT or np.median(alike[shared]) > np.median(alike[~shared]) + ONE_VOICE)
 
 
 def each_in_a_seat(ripples: Sequence[Samples]) -> bool:

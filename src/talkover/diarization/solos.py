@@ -73,5 +73,6 @@ def find_solos(track: Track, speech: Sequence[Span], device: torch.device, progr
     prints = prints_of(map(track.read, tracked(windows, "Comparing voices", progress)))
     smooth = uniform_filter1d(crowd, SMOOTH_FRAMES)
     ripples = ripples_of(map(track.read, windows))
+    telling = ripples if tells_apart(ripples, prints) else None
     surely_calm = max(CROWDED, np.quantile(chances, 0.12))
-    return Solos(windows, calm[kept], prints, ripples if tells_apart(ripples) else None, smooth, surely_calm)
+    return Solos(windows, calm[kept], prints, telling, smooth, surely_calm)
