@@ -99,3 +99,9 @@ def test_real_speech_passes_for_neither_a_tone_nor_an_echo(corpora):
     clips = np.array_split(speech, len(speech) // SHORTEST)
     assert len(clips) > 30
     assert all(np.array_equal(without_echo(without_hum(clip)), clip) for clip in clips)
+
+
+@pytest.mark.parametrize("level", [1e-12, 1, 32768])
+@pytest.mark.parametrize("period", [[1, -1], [1] * 40 + [-1] * 40, [1] + [0] * 4095], ids=["whine", "square", "ticks"])
+def test_exactly_periodic_sound_gives_finite_samples(period, level):
+    assert np.isfinite(Recording.open(np.resize(np.float32(period) * level, 5 * RATE)).mono.read()).all()
