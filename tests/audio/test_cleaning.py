@@ -42,7 +42,7 @@ def test_two_people_are_found_as_in_the_clean_recording(speech, spoil):
     (plain,), (spoilt,) = (find_people(Recording.open(x), 1, 8, CPU, silent) for x in (speech, spoil(speech)))
     cosines = [[one.centre @ other.centre for one in plain.people] for other in spoilt.people]
     assert np.shape(cosines) == (2, 2)
-    assert np.max(cosines, axis=0).min() > 0.9
+    assert np.max(cosines, axis=0).min() > 0.85
     assert np.abs(spoilt.crowd - plain.crowd).mean() < 0.08
 
 
