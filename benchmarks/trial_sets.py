@@ -24,6 +24,8 @@ from talkover.voices.voice import Clip
 PAIR_SEXES = ["FM", "FF", "MM", "FM", "FM", "FF", "MM", "FM"]
 TALK_SEXES = ["FM", "MM", "FMF", "FF", "MFMF", "MMF"]
 PAIR_SECONDS, TALK_SECONDS = 55, 150
+GUEST_SEXES = ["FMF", "MMF", "FFM", "MFM", "FMF", "MMM", "FFF", "FMM"]  # the guest is last
+GUEST_SECONDS, SENTENCE_SECONDS = 70, 5
 # The first voice's lead in dB, and the seconds of enrolment.
 PAIR_SETS = {
     "pairs": (0, 300),
@@ -99,6 +101,15 @@ def conversation(
         others_end = max(others_end, min(floor.end, turn.end))
         floor = max(floor, turn, key=lambda one: one.end)
     return Mixture(turns)
+
+
+def with_guest(corpus: Corpus, group: list[str], rng: np.random.Generator) -> Mixture:
+    """A talk between all but the last of `group`, who says one short sentence halfway through."""
+    turns = conversation(corpus, group[:-1], rng, GUEST_SECONDS, cutting_in=0.25).turns
+    before, after = turns[: len(turns) // 2], turns[len(turns) // 2 :]
+    clip = next(u.clip for u in corpus[group[-1]] if u.seconds < SENTENCE_SECONDS)
+    guest = Turn(group[-1], clip, max(turn.end for turn in before))
+    return Mixture([*before, guest, *(replace(turn, start=turn.start + guest.end - after[0].start) for turn in after)])
 
 
 def at_level(samples: Samples, rms: float) -> Samples:
@@ -206,6 +217,8 @@ def main(
     for n, (group, tune) in enumerate(zip(groups, audio_files(music) if music else [], strict=False)):
         mixture = conversation(corpus, group, rng, 100, cutting_in=0.25)
         save_over_music(out / "music" / f"{n}_{'_'.join(group)}", mixture, tune)
+    for n, group in enumerate(casts(librispeech, corpus, GUEST_SEXES)):
+        with_guest(corpus, group, rng).save(out / "guests" / f"{n}_{'_'.join(group)}")
     save_repeated(out / "half-hour" / "0", long, 1)
     save_repeated(out / "three-hours" / "0", long, 6)
     for recording in sorted(meetings.glob("*.flac")) if meetings else []:

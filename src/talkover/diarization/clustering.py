@@ -117,7 +117,7 @@ def _people_among(groups: list[Group], traits: Samples, calm: Flags) -> list[Gro
         if calm[group].sum() >= max(enough, CALM_SHARE * len(group)) or not others:
             sure = len(group) >= enough and not is_blend(own, others)
         else:
-            sure = len(group) >= 1.5 * enough and _nearness(own, others) < LIKE_NOBODY
+            sure = len(group) >= 1.5 * enough and nearness(own, others) < LIKE_NOBODY
         if sure or not people:
             people.append(group)
     return people
@@ -129,10 +129,10 @@ def calmest(group: Group, calm: Flags) -> Group:
 
 def is_blend(print_: Samples, others: list[Samples]) -> bool:
     """Overlap that passed for one voice forms groups of its own, which lie between those of its speakers."""
-    return any(_nearness(print_, pair) > BLEND for pair in combinations(others, 2))
+    return any(nearness(print_, pair) > BLEND for pair in combinations(others, 2))
 
 
-def _nearness(print_: Samples, others: Sequence[Samples]) -> float:
+def nearness(print_: Samples, others: Sequence[Samples]) -> float:
     """The cosine to the nearest sum of `others`."""
     return float(np.sqrt(max(1 - nnls(np.transpose(others), print_)[1] ** 2, 0)))
 

@@ -17,6 +17,7 @@ from talkover.audio.speech import find_speech
 from talkover.audio.track import BLOCK, Track
 from talkover.diarization.clustering import SAME_PERSON, centre, group_prints, likeness
 from talkover.diarization.frames import judged
+from talkover.diarization.newcomers import with_newcomers
 from talkover.diarization.parting import parted
 from talkover.diarization.seats import alone_by_seat, each_in_a_seat, seat_of, shares_of
 from talkover.diarization.solos import find_solos
@@ -60,6 +61,8 @@ def find_people(
         solos = find_solos(track, speech, device, progress)
         groups = group_prints(solos.prints, solos.seconds, solos.calm, fewest, most, solos.ripples)
         groups = parted(groups, solos, most)
+        if track is recording.mono:  # on a person's own microphone, a misfit is the remains of bleed
+            groups = with_newcomers(groups, solos, track, most)
         people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
         if solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups]):
             people = _seated(people, track, speech, progress)

@@ -1,0 +1,52 @@
+"""People who say only a sentence. Their prints are too few to form a group, but are like nobody else's."""
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+
+from talkover.audio import RATE, Samples
+from talkover.audio.level import at_standard_level
+from talkover.audio.speech import speech_chances
+from talkover.audio.track import Track
+from talkover.diarization.clustering import MOST_PRINTS, Group, centre, nearness
+from talkover.diarization.solos import Solos
+
+# How near to the known people a new one may be. Little speech gives a rough print, which strays further by chance.
+SECONDS, NEAREST = (1, 2, 3, 4.5), (0.1, 0.27, 0.37, 0.45)
+USUAL_SECONDS, LESS_WHEN_DOUBLED = 60, 0.05  # a long recording holds more such chances
+ALIKE = 0.45  # the mean cosine between one newcomer's prints
+SURE, SURE_SHARE = 0.8, 0.6  # of the chance of speech; laughter is like nobody too, but passes only in bursts
+
+
+def with_newcomers(people: list[Group], solos: Solos, track: Track, most: int) -> list[Group]:
+    """`people`, and after them those whom they leave unexplained, while there are fewer than `most`."""
+    if not people:
+        return people
+    people, heard = list(people), _seconds(solos, np.arange(len(solos.prints)))
+    nearest = np.subtract(NEAREST, LESS_WHEN_DOUBLED * np.log2(max(heard / USUAL_SECONDS, 1)))
+    misfits = np.setdiff1d(np.flatnonzero(solos.calm), np.concatenate(people))[:MOST_PRINTS]
+    for group in sorted(_alike(solos.prints, misfits), key=lambda group: -_seconds(solos, group)):
+        if len(people) >= most or np.isin(group, np.concatenate(people)).any():
+            continue
+        near = nearness(centre(solos.prints[group]), [centre(solos.prints[person]) for person in people])
+        if near < np.interp(_seconds(solos, group), SECONDS, nearest, left=0) and _is_speech(solos, group, track):
+            people.append(group)
+    return people
+
+
+def _alike(prints: Samples, rows: Group) -> list[Group]:
+    """Each of `rows`, and every branch of their tree that may be one voice."""
+    branches = list(rows[:, None])
+    if len(rows) > 1:
+        tree = linkage(prints[rows], "average", "cosine")
+        for first, second in tree[tree[:, 2] < 1 - ALIKE, :2].astype(int):
+            branches.append(np.union1d(branches[first], branches[second]))
+    return branches
+
+
+def _seconds(solos: Solos, rows: Group) -> float:
+    return sum(span.length for span in solos.spans(rows)) / RATE
+
+
+def _is_speech(solos: Solos, rows: Group, track: Track) -> bool:
+    samples = np.concatenate([track.read(span) for span in solos.spans(rows)])
+    return bool(np.mean(speech_chances(at_standard_level(samples)) > SURE) >= SURE_SHARE)
