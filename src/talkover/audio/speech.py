@@ -2,6 +2,7 @@
 
 import numpy as np
 from faster_whisper.vad import get_vad_model
+from scipy.signal import butter, sosfilt
 
 from talkover.audio import RATE, Samples
 from talkover.audio.level import audible
@@ -16,12 +17,22 @@ MARGIN = RATE // 8
 LEAD_IN = 32 * HOP  # the detector is recurrent, so each block starts early
 HISS = 0.002  # after the dead silence of a noise gate, the detector misses short words unless this is added
 AFRESH, SURE, SURE_HOPS = 64, 0.9, 6  # hops heard on their own; music passes any lower bar now and then
+BASS = butter(2, (60, 300), "bandpass", fs=RATE, output="sos")
 
 
 def speech_chances(samples: Samples) -> Samples:
     """The chance of speech in each HOP samples, which should be at the standard level."""
     padded = np.pad(samples, (0, -len(samples) % HOP))
     return get_vad_model()(padded + HISS * np.random.default_rng(0).standard_normal(len(padded), np.float32)).ravel()
+
+
+def chances_afresh(samples: Samples) -> Samples:
+    """The same for a short piece at any level, which may have come through a telephone or a small loudspeaker.
+
+    The detector doubts a voice that has no bass. Rectifying the harmonics that are left brings back their fundamental.
+    """
+    samples = audible(samples)
+    return speech_chances(samples + sosfilt(BASS, np.abs(samples)).astype(np.float32))
 
 
 def speech_spans(chances: Samples, length: int) -> list[Span]:
@@ -39,12 +50,12 @@ def find_speech(track: Track, progress: Progress = silent) -> list[Span]:
 
 
 def _with_missed(chances: Samples, track: Track, progress: Progress) -> Samples:
-    """The detector misses faint speech, and stays dull for seconds after a tone or music. Start it anew there."""
+    """The detector misses faint or thin speech, and stays dull for seconds after a tone or music. Start it anew there."""
     result = chances.copy()
     for first in tracked(range(0, len(chances), AFRESH // 2), "Finding faint speech", progress):
         hops = slice(first, first + AFRESH)
         if not _surely_speech(chances[hops]):
-            again = speech_chances(audible(track.read(Span(first * HOP, min(hops.stop * HOP, track.length)))))
+            again = chances_afresh(track.read(Span(first * HOP, min(hops.stop * HOP, track.length))))
             if _surely_speech(again):
                 result[hops] = np.maximum(result[hops], again)
     return result

@@ -4,15 +4,14 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 
 from talkover.audio import RATE, Samples
-from talkover.audio.level import at_standard_level
-from talkover.audio.speech import speech_chances
+from talkover.audio.speech import chances_afresh
 from talkover.audio.track import Track
 from talkover.diarization.clustering import MOST_PRINTS, Group, centre, nearness
 from talkover.diarization.solos import Solos
 
 # How near to the known people a new one may be. Little speech gives a rough print, which strays further by chance.
-SECONDS, NEAREST = (1, 2, 3, 4.5), (0.1, 0.27, 0.37, 0.45)
-USUAL_SECONDS, LESS_WHEN_DOUBLED = 60, 0.05  # a long recording holds more such chances
+SECONDS, NEAREST = (1, 2, 3, 4.5), (0.14, 0.31, 0.41, 0.49)
+USUAL_SECONDS, LESS_WHEN_DOUBLED = 35, 0.05  # a long recording holds more such chances
 ALIKE = 0.45  # the mean cosine between one newcomer's prints
 SURE, SURE_SHARE = 0.8, 0.6  # of the chance of speech; laughter is like nobody too, but passes only in bursts
 
@@ -49,4 +48,4 @@ def _seconds(solos: Solos, rows: Group) -> float:
 
 def _is_speech(solos: Solos, rows: Group, track: Track) -> bool:
     samples = np.concatenate([track.read(span) for span in solos.spans(rows)])
-    return bool(np.mean(speech_chances(at_standard_level(samples)) > SURE) >= SURE_SHARE)
+    return bool(np.mean(chances_afresh(samples) > SURE) >= SURE_SHARE)
