@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from talkover.audio import RATE
 from talkover.audio.read import read_audio
@@ -35,6 +36,14 @@ def test_speech_after_a_louder_sound_is_found_and_that_sound_is_not(speech, befo
 def test_a_part_that_is_40_db_under_the_rest_is_found(speech):
     found = speaking(np.concatenate([speech / 1000, speech / 10]))
     assert found[: len(speech)][speaking(speech / 20)].mean() > 0.95
+
+
+@pytest.mark.parametrize("band", [(300, 3400), (600, 7000)], ids=["telephone", "small loudspeaker"])
+def test_speech_without_bass_is_found(corpora, band):
+    for reader in sorted((corpora / "librispeech" / "dev-clean").iterdir()):
+        whole = read_audio(min(reader.rglob("*.opus")))
+        thin = sosfilt(butter(8, band, "bandpass", fs=RATE, output="sos"), whole)
+        assert speaking(thin)[speaking(whole) & (np.abs(whole) > whole.std())].mean() > 0.95, reader.name
 
 
 def test_faint_noise_is_not_raised_into_speech(speech, corpora):

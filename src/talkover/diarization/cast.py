@@ -28,7 +28,7 @@ CUT_DOUBT = 0.85  # a sample that is cut to suit the recording comes nearer to s
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
 CLEAR_LEAD = 0.15  # of a person's likeness to their own voice, over that to one who was not found
 ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
-STRANGER_SECONDS = 3
+STRANGER_SECONDS = 3  # among expected voices, less speech is likelier one of theirs
 NAMELESS = ""
 
 
@@ -82,7 +82,7 @@ def _cast(microphone: Microphone, voices: list[Voice], shares: list[Samples]) ->
 
 def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) -> bool:
     """Not an expected voice in another manner, nor expected voices talking at once."""
-    if anyone_unheard and _seconds(person.surely_alone) < STRANGER_SECONDS:
+    if prints and _seconds(person.surely_alone if anyone_unheard else person.alone) < STRANGER_SECONDS:
         return False
     return not is_blend(person.centre, prints) and all(person.centre @ own < SAME_PERSON for own in prints)
 

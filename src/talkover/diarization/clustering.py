@@ -18,7 +18,7 @@ Times: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 
 MOST_PRINTS = 3000  # the tree takes memory by the square of this
-FIRST_GROUPS = 32
+FIRST_GROUPS = (4, 32)  # even a few prints may be of several people
 SAME_PERSON = 0.72  # cosine between the centres of two groups
 UNANSWERED, ANSWERS = 0.44, (0, 1, 4)  # the same, for groups that never speak one right after the other
 ONE_SENTENCE, SAME_FOR_A_SENTENCE = 8, 0.55  # so few prints may be a quotation, or a laugh
@@ -68,7 +68,7 @@ def group_prints(
 def _first_groups(traits: Samples, rows: Group) -> list[Group]:
     if len(rows) < 2:
         return [rows] * len(rows)
-    labels = fcluster(linkage(traits[rows], "ward"), np.clip(len(rows) // 3, 1, FIRST_GROUPS), "maxclust")
+    labels = fcluster(linkage(traits[rows], "ward"), np.clip(len(rows) // 3, *FIRST_GROUPS), "maxclust")
     return _merged(traits, [rows[labels == label] for label in np.unique(labels)], 1, lambda *_: SAME_PERSON)
 
 

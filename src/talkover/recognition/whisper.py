@@ -125,6 +125,7 @@ class Whisper:
         rest, least = passage.samples[start:], REST_SECONDS * RATE
         if start < FEATURE_HOP or len(rest) < least:
             return []
+        # Not `find_speech`: its second look would raise another voice's faint remains.
         if sum(span.length for span in speech_spans(speech_chances(rest), len(rest))) < least:
             return []
         return self._apart(passage, Span(start, len(passage.samples)))

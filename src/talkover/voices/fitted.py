@@ -11,7 +11,7 @@ from talkover.entries import Arrays, key_of, read_entry, write_entry
 from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.files import fitted_folder
 from talkover.resume import forget_steps, once
-from talkover.voices.voice import Voice
+from talkover.voices.voice import SPEECH_VERSION, Voice
 
 MAX_BYTES = 1 << 30
 ENTRIES = "*.fitted.safetensors"
@@ -22,7 +22,7 @@ def fitted(kind: str, voices: Sequence[Voice], recipe: object, fit: Callable[[],
 
     The repr of `recipe` must hold every setting that shapes the result, with a number to raise when the code changes.
     """
-    step = (kind, [voice.digest for voice in voices], recipe)
+    step = (kind, [voice.digest for voice in voices], SPEECH_VERSION, recipe)
     if any(voice.found for voice in voices):
         return once(step, fit)
     path = fitted_folder() / ENTRIES.replace("*", f"{kind}-{key_of(step)}")

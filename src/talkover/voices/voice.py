@@ -16,6 +16,7 @@ from talkover.audio.track import BLOCK
 from talkover.errors import TalkoverError
 
 MAX_NAME_BYTES = 100
+SPEECH_VERSION = 1  # raise it when `Voice.speech` changes, so that every cached model is fitted again
 DROWNED = 2  # speech that needs more gain than this had its level set by a louder tone or tune
 
 
