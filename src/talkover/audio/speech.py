@@ -50,7 +50,7 @@ def find_speech(track: Track, progress: Progress = silent) -> list[Span]:
 
 
 def _with_missed(chances: Samples, track: Track, progress: Progress) -> Samples:
-    """The detector misses faint or thin speech, and stays dull for seconds after a tone or music. Start it anew there."""
+    """The detector misses faint or thin speech, and stays dull for seconds after a tone or music. Start anew there."""
     result = chances.copy()
     for first in tracked(range(0, len(chances), AFRESH // 2), "Finding faint speech", progress):
         hops = slice(first, first + AFRESH)

@@ -1,5 +1,7 @@
 """People who say only a sentence. Their prints are too few to form a group, but are like nobody else's."""
 
+from functools import partial
+
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
@@ -20,15 +22,19 @@ def with_newcomers(people: list[Group], solos: Solos, track: Track, most: int) -
     """`people`, and after them those whom they leave unexplained, while there are fewer than `most`."""
     if not people:
         return people
-    people, heard = list(people), _seconds(solos, np.arange(len(solos.prints)))
-    nearest = np.subtract(NEAREST, LESS_WHEN_DOUBLED * np.log2(max(heard / USUAL_SECONDS, 1)))
-    misfits = np.setdiff1d(np.flatnonzero(solos.calm), np.concatenate(people))[:MOST_PRINTS]
-    for group in sorted(_alike(solos.prints, misfits), key=lambda group: -_seconds(solos, group)):
-        if len(people) >= most or np.isin(group, np.concatenate(people)).any():
-            continue
-        near = nearness(centre(solos.prints[group]), [centre(solos.prints[person]) for person in people])
-        if near < np.interp(_seconds(solos, group), SECONDS, nearest, left=0) and _is_speech(solos, group, track):
+    doublings = np.log2(max(_seconds(solos, np.arange(len(solos.prints))) / USUAL_SECONDS, 1))
+    nearest = np.subtract(NEAREST, LESS_WHEN_DOUBLED * doublings)
+    people, centres = list(people), [centre(solos.prints[group]) for group in people]
+    misfit = solos.calm.copy()
+    misfit[np.concatenate(people)] = False
+    groups = _alike(solos.prints, np.flatnonzero(misfit)[:MOST_PRINTS])
+    for group in sorted(groups, key=partial(_seconds, solos), reverse=True):
+        own, allowed = centre(solos.prints[group]), np.interp(_seconds(solos, group), SECONDS, nearest, left=0)
+        stands_out = misfit[group].all() and nearness(own, centres) < allowed
+        if stands_out and len(people) < most and _is_speech(solos, group, track):
             people.append(group)
+            centres.append(own)
+            misfit[group] = False
     return people
 
 
