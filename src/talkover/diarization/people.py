@@ -61,10 +61,12 @@ def find_people(
         solos = find_solos(track, speech, device, progress)
         groups = group_prints(solos.prints, solos.seconds, solos.calm, fewest, most, solos.ripples)
         groups = parted(groups, solos, most)
+        # Before newcomers, who say too little to show a steady seat.
+        seated = solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups])
         if track is recording.mono:  # on a person's own microphone, a misfit is the remains of bleed
             groups = with_newcomers(groups, solos, track, most)
         people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
-        if solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups]):
+        if seated:
             people = _seated(people, track, speech, progress)
         return Microphone(track, gain * recording.gain, speech, solos.crowd, people)
 
