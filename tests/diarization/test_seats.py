@@ -2,16 +2,20 @@
 
 import numpy as np
 import pytest
+import torch
 from scipy.signal import oaconvolve
 
 import talkover
 from talkover.audio import RATE
 from talkover.audio.read import read_audio
+from talkover.audio.recording import Recording
 from talkover.audio.rooms import simulated_room
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
+from talkover.diarization import people
 from talkover.diarization.prints import prints_of, windows_in
 from talkover.diarization.seats import ripples_of, seat_of, shares_of, tells_apart, with_seats
+from talkover.progress import silent
 from talkover.separation.neural.spectra import FRAME_RATE
 
 TURN = 5
@@ -48,6 +52,13 @@ def has_seats(samples):
 def test_ripples_count_only_with_several_seats(speech, seats, telling):
     samples = turns_of(speech, list(zip(speech, seats, strict=True)) * 3)
     assert has_seats(samples) == telling
+
+
+def test_a_guest_who_says_a_word_from_no_seat_leaves_the_others_theirs(speech, monkeypatch):
+    monkeypatch.setattr(people, "with_newcomers", lambda groups, *_: [*groups, np.arange(1)])
+    samples = turns_of(speech, [("host", 0)])[: 2 * RATE], turns_of(speech, [("host", 1), ("guest", 2)] * 3)
+    (microphone,) = people.find_people(Recording.open(np.concatenate(samples)), 1, 8, torch.device("cpu"), silent)
+    assert [person.share is not None for person in microphone.people] == [True] * 3
 
 
 def test_a_ripple_that_comes_and_goes_with_one_voice_counts(speech):
