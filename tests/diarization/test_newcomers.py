@@ -61,6 +61,13 @@ def test_among_expected_voices_a_stranger_must_say_more(seconds, stranger):
     assert cast._is_stranger(Person(OTHER[None], spans, spans), [HOST], anyone_unheard=False) == stranger
 
 
+@pytest.mark.parametrize(("count", "stranger"), [(3, False), (12, True)])
+def test_a_sentence_that_is_fairly_like_an_expected_voice_is_theirs(count, stranger):
+    spans = [Span(0, (count + 1) * RATE)]
+    person = Person(np.tile(0.6 * HOST + 0.8 * OTHER, (count, 1)), spans, spans)
+    assert cast._is_stranger(person, [HOST], anyone_unheard=False) == stranger
+
+
 @pytest.fixture(scope="module")
 def sentences(corpora):
     def short(reader):

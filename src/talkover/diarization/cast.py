@@ -12,7 +12,7 @@ from talkover.audio.recording import Recording
 from talkover.audio.spans import Span
 from talkover.audio.track import BLOCK, Track
 from talkover.device import choose_device
-from talkover.diarization.clustering import SAME_PERSON, is_blend
+from talkover.diarization.clustering import LEAST_PRINTS, SAME_FOR_A_SENTENCE, SAME_PERSON, is_blend
 from talkover.diarization.people import Microphone, Person, find_people
 from talkover.diarization.prints import print_anywhere, print_of_voice
 from talkover.progress import Progress
@@ -84,7 +84,8 @@ def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) ->
     """Not an expected voice in another manner, nor expected voices talking at once."""
     if prints and _seconds(person.surely_alone if anyone_unheard else person.alone) < STRANGER_SECONDS:
         return False
-    return not is_blend(person.centre, prints) and all(person.centre @ own < SAME_PERSON for own in prints)
+    same = SAME_PERSON if len(person.prints) >= LEAST_PRINTS else SAME_FOR_A_SENTENCE
+    return not is_blend(person.centre, prints) and all(person.centre @ own < same for own in prints)
 
 
 def _matched(people: Sequence[Person], prints: dict[Voice, Samples], least: float) -> dict[Person, Voice]:
