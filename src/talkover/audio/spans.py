@@ -47,3 +47,7 @@ def merged(spans: Iterable[Span], gap: int = 0) -> list[Span]:
         else:
             result.append(span)
     return result
+
+
+def seconds_in(spans: Iterable[Span]) -> float:
+    return sum(span.length for span in spans) / RATE

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from talkover.audio import RATE, Samples
 from talkover.audio.recording import Recording
-from talkover.audio.spans import Span
+from talkover.audio.spans import Span, seconds_in
 from talkover.audio.track import BLOCK, Track
 from talkover.device import choose_device
 from talkover.diarization.clustering import LEAST_PRINTS, SAME_FOR_A_SENTENCE, SAME_PERSON, is_blend
@@ -82,7 +82,7 @@ def _cast(microphone: Microphone, voices: list[Voice], shares: list[Samples]) ->
 
 def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) -> bool:
     """Not an expected voice in another manner, nor expected voices talking at once."""
-    if prints and _seconds(person.surely_alone if anyone_unheard else person.alone) < STRANGER_SECONDS:
+    if prints and seconds_in(person.surely_alone if anyone_unheard else person.alone) < STRANGER_SECONDS:
         return False
     same = SAME_PERSON if len(person.prints) >= LEAST_PRINTS else SAME_FOR_A_SENTENCE
     return not is_blend(person.centre, prints) and all(person.centre @ own < same for own in prints)
@@ -112,7 +112,7 @@ def _voice(track: Track, person: Person, enrolled: Voice | None, unheard: list[V
     likeness = person.centre @ print_of_voice(enrolled)
     if any(person.centre @ print_of_voice(other) > likeness - CLEAR_LEAD for other in unheard):
         return enrolled  # the person's speech may be that of two like voices
-    if among_strangers or (likeness < SAME_SETTING and _seconds(person.alone) > ENOUGH_SOLO_SECONDS):
+    if among_strangers or (likeness < SAME_SETTING and seconds_in(person.alone) > ENOUGH_SOLO_SECONDS):
         return Voice(enrolled.name, enrolled.clips + _clips(track, person.alone))
     if enrolled.seconds < ENOUGH_ENROLLED_SECONDS and person.surely_alone:
         return Voice(enrolled.name, enrolled.clips + _clips(track, person.surely_alone))
@@ -122,10 +122,6 @@ def _voice(track: Track, person: Person, enrolled: Voice | None, unheard: list[V
 def _clips(track: Track, spans: list[Span]) -> tuple[Clip, ...]:
     """From all through the recording, joined so that a soft phrase is not raised to the level of a loud one."""
     pieces = [piece for span in spans for piece in span.pieces(8 * RATE)]
-    count = min(len(pieces), round(len(pieces) * MOST_SOLO_SECONDS / _seconds(spans)))
+    count = min(len(pieces), round(len(pieces) * MOST_SOLO_SECONDS / seconds_in(spans)))
     speech = np.concatenate([track.read(pieces[n]) for n in np.linspace(0, len(pieces) - 1, count).astype(int)])
     return tuple(map(Clip, np.array_split(speech, -(-len(speech) // BLOCK))))
-
-
-def _seconds(spans: list[Span]) -> float:
-    return sum(span.length for span in spans) / RATE

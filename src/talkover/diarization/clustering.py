@@ -59,7 +59,7 @@ def group_prints(
     people = _regrouped(traits, _merged(prints, people, fewest, lambda *_: SAME_IN_ANY_SEAT))
     same = float(np.interp(len(rows) / fewest, PRINTS_EACH, SAME_IF_TOLD))
     missing = range(len(people), min(fewest, len(rows)))
-    branches = _branches(traits, rows) if missing else []
+    branches = branches_of(rows, linkage(traits[rows], "ward")) if missing else []
     for _ in missing:
         people = _with_one_more(people, traits, branches, calm, same)
     return sorted(people, key=len, reverse=True)
@@ -72,10 +72,10 @@ def _first_groups(traits: Samples, rows: Group) -> list[Group]:
     return _merged(traits, [rows[labels == label] for label in np.unique(labels)], 1, lambda *_: SAME_PERSON)
 
 
-def _branches(traits: Samples, rows: Group) -> list[Group]:
-    """Every branch of the tree of `rows`, from single prints up to all of them."""
+def branches_of(rows: Group, joins: NDArray[np.float64]) -> list[Group]:
+    """Each of `rows`, and every branch that `joins` make of them. Those are a linkage, or its first part."""
     branches = list(rows[:, None])
-    for first, second in linkage(traits[rows], "ward")[:, :2].astype(int):
+    for first, second in joins[:, :2].astype(int):
         branches.append(np.union1d(branches[first], branches[second]))
     return branches
 

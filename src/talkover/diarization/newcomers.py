@@ -1,14 +1,13 @@
 """People who say only a sentence. Their prints are too few to form a group, but are like nobody else's."""
 
-from functools import partial
-
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from talkover.audio import RATE, Samples
+from talkover.audio import Samples
+from talkover.audio.spans import seconds_in
 from talkover.audio.speech import chances_afresh
 from talkover.audio.track import Track
-from talkover.diarization.clustering import MOST_PRINTS, Group, centre, nearness
+from talkover.diarization.clustering import MOST_PRINTS, Group, branches_of, centre, nearness
 from talkover.diarization.solos import Solos
 
 # How near to the known people a new one may be. Little speech gives a rough print, which strays further by chance.
@@ -22,14 +21,15 @@ def with_newcomers(people: list[Group], solos: Solos, track: Track, most: int) -
     """`people`, and after them those whom they leave unexplained, while there are fewer than `most`."""
     if not people:
         return people
-    doublings = np.log2(max(_seconds(solos, np.arange(len(solos.prints))) / USUAL_SECONDS, 1))
+    doublings = np.log2(max(seconds_in(solos.spans(range(len(solos.prints)))) / USUAL_SECONDS, 1))
     nearest = np.subtract(NEAREST, LESS_WHEN_DOUBLED * doublings)
     people, centres = list(people), [centre(solos.prints[group]) for group in people]
     misfit = solos.calm.copy()
     misfit[np.concatenate(people)] = False
     groups = _alike(solos.prints, np.flatnonzero(misfit)[:MOST_PRINTS])
-    for group in sorted(groups, key=partial(_seconds, solos), reverse=True):
-        own, allowed = centre(solos.prints[group]), np.interp(_seconds(solos, group), SECONDS, nearest, left=0)
+    timed = [(seconds_in(solos.spans(group)), group) for group in groups]
+    for seconds, group in sorted(timed, key=lambda one: one[0], reverse=True):
+        own, allowed = centre(solos.prints[group]), np.interp(seconds, SECONDS, nearest, left=0)
         stands_out = misfit[group].all() and nearness(own, centres) < allowed
         if stands_out and len(people) < most and _is_speech(solos, group, track):
             people.append(group)
@@ -40,16 +40,10 @@ def with_newcomers(people: list[Group], solos: Solos, track: Track, most: int) -
 
 def _alike(prints: Samples, rows: Group) -> list[Group]:
     """Each of `rows`, and every branch of their tree that may be one voice."""
-    branches = list(rows[:, None])
-    if len(rows) > 1:
-        tree = linkage(prints[rows], "average", "cosine")
-        for first, second in tree[tree[:, 2] < 1 - ALIKE, :2].astype(int):
-            branches.append(np.union1d(branches[first], branches[second]))
-    return branches
-
-
-def _seconds(solos: Solos, rows: Group) -> float:
-    return sum(span.length for span in solos.spans(rows)) / RATE
+    if len(rows) < 2:
+        return [rows] * len(rows)
+    tree = linkage(prints[rows], "average", "cosine")
+    return branches_of(rows, tree[tree[:, 2] < 1 - ALIKE])
 
 
 def _is_speech(solos: Solos, rows: Group, track: Track) -> bool:
