@@ -21,7 +21,7 @@ PRESENCE = (0.55, 0.12)  # of each voice: throughout, and not at all
 def train(
     pool: Path,
     folder: Path,
-    steps: int = 4000,
+    steps: int = 1500,
     rate: float = 4e-3,
     seed: int = 0,
     device: str = "cuda" if torch.cuda.is_available() else "cpu",
@@ -51,7 +51,7 @@ def train(
         if scenes is None or run.step % REPORT_EVERY == 0:  # so that a resumed run sees the same mixtures
             scenes = Scenes(sounds, window, seed * 10**7 + run.step)
         power, crowded = lesson(scenes)
-        with half_precision(on):
+        with half_precision(on), run.optimiser.watching(run.step):
             odds = network(separator, power)
         run.optimiser.step(F.binary_cross_entropy_with_logits(odds, crowded), share * rate)
 

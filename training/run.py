@@ -11,9 +11,10 @@ from torch import nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from talkover.separation.neural.optimiser import Optimiser
+from training.team import rank
 
 WARM_UP_STEPS = 40
-COOL_DOWN = 0.5  # the last share of a run, over which the rate falls to zero
+COOL_DOWN = 0.7  # the last share of a run, over which the rate falls to zero
 AVERAGE_EVERY = 4
 
 
@@ -44,7 +45,7 @@ class Run:
             if self.step % AVERAGE_EVERY == 0:
                 self.average.update_parameters(self.network)
             self.seconds += time.process_time() - began
-            if self.step % every == 0 or done() >= 1:
+            if (self.step % every == 0 or done() >= 1) and rank() == 0:
                 self._save(report())
 
     def _save(self, figures: dict) -> None:

@@ -15,11 +15,11 @@ from training.channel import random_band, replayed, through_codec
 from training.music import synthetic_music
 from training.pool import Speaker
 
-FRAMES = 128
+FRAMES = 160
 CUE_FRAMES = 48
 TAKE_SECONDS, CUE_SECONDS = 6, 4
 BANK = 384
-REUSE = 5  # mixtures a voice appears in, on average; making a voice costs more than mixing it
+REUSE = 6  # mixtures a voice appears in, on average; making a voice costs more than mixing it
 CORPUS_WEIGHTS = {"librispeech": 3.0, "commonvoice": 1.0, "speechocean": 0.5, "an4": 0.5}
 
 
@@ -110,7 +110,7 @@ class Scenes:
             drawn = [self.bank[n] for n in self.rng.integers(BANK, size=12)]
             free = [voice for voice in drawn if all(voice.speaker != other.speaker for other in cast)]
             free = [voice for voice in free if voice.in_room == cast[0].in_room] or free
-            choices = free[: 4 if self.rng.random() < 0.4 else 1]
+            choices = free[: 4 if self.rng.random() < 0.7 else 1]
             cast += sorted(choices, key=lambda voice: abs(voice.log_pitch - cast[0].log_pitch))[:1]
         return cast
 
@@ -129,16 +129,17 @@ class Scenes:
         rng = self.rng
         for n in rng.integers(BANK, size=size * voices // REUSE):
             self.bank[n] = self._new_voice()
-        self.noises[rng.integers(len(self.noises))] = self._new_noise()
-        self.tunes[rng.integers(len(self.tunes))] = self._new_tune()
+        if rng.random() < 0.4:
+            self.noises[rng.integers(len(self.noises))] = self._new_noise()
+            self.tunes[rng.integers(len(self.tunes))] = self._new_tune()
         mixer, cues = Mixer(size, voices, FRAMES, self.bins), []
         for row in range(size):
             band, noise_power = random_band(rng, self.bins), None
-            if rng.random() < 0.45:
+            if rng.random() < 0.4:
                 noise, gain = self.noises[rng.integers(len(self.noises))], band * 10 ** (-rng.uniform(8, 35) / 20)
                 mixer.add(rng, row, None, noise, slice(0, FRAMES), gain)
                 noise_power = power_of(noise.spectrum[:CUE_FRAMES]) * gain.square()
-            if rng.random() < 0.3:
+            if rng.random() < 0.2:
                 tune, gain = self.tunes[rng.integers(len(self.tunes))], band * 10 ** (-rng.uniform(2, 24) / 20)
                 mixer.add(rng, row, None, tune, slice(0, FRAMES), gain)
             stranger = rng.random() < (0.5 if voices == 1 else 0.04)

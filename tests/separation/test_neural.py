@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,11 +15,10 @@ from talkover.diarization.turns import Turns
 from talkover.evaluation.sdr import si_sdr
 from talkover.progress import silent
 from talkover.separation.neural.chunks import in_chunks
+from talkover.separation.neural.layers import HEADS, Convolution, Recall, normed
 from talkover.separation.neural.loss import mel_error
 from talkover.separation.neural.mixtures import Batch
-from talkover.separation.neural.network import Convolution
-from talkover.separation.neural.optimiser import orthogonalised
-from talkover.separation.neural.separator import fit
+from talkover.separation.neural.separator import Tuning, fit, lesson_for
 from talkover.separation.neural.spectra import istft, stft
 from talkover.streams import Scene, split
 from talkover.voices.voice import Clip, Voice
@@ -44,6 +44,16 @@ def test_our_convolution_equals_pytorchs_forwards_and_backwards(reach):
     ours, theirs = layer(x), torch.conv1d(x.mT, kernel, layer.bias, padding=reach, dilation=reach).mT
     torch.testing.assert_close(ours, theirs)
     torch.testing.assert_close(*(torch.autograd.grad(y.square().sum(), x)[0] for y in (ours, theirs)))
+
+
+def test_our_attention_equals_pytorchs():
+    layer, x = Recall(16), torch.randn(2, 11, 16)
+    torch.nn.init.normal_(layer.out.weight)
+    query, key, value = (
+        part.unflatten(-1, (HEADS, -1)).transpose(1, 2) for part in layer.parts(normed(x)).chunk(3, -1)
+    )
+    found = F.scaled_dot_product_attention(1.5 * normed(query), normed(key), value)
+    torch.testing.assert_close(layer(x), x + layer.out(found.transpose(1, 2).flatten(2)))
 
 
 def test_solo_speech_is_untouched_and_the_shares_add_up():
@@ -91,6 +101,17 @@ def test_among_many_voices_each_is_found_in_its_own_turn(corpora):
     assert [part.mean(axis=0).argmax() for part in np.array_split(chances, 4)] == [0, 1, 2, 3]
 
 
+def test_a_fast_processor_lengthens_only_the_lesson_on_long_enrolled_samples():
+    def steps(seconds, found, asked=None):
+        voices = [Voice(name, (), found=found) for name in "ab"]
+        return [lesson_for([seconds] * 2, voices, Tuning(asked), fast).steps for fast in (False, True)]
+
+    assert steps(300, found=False) == [90, 180]
+    assert steps(300, found=True) == [90, 90]
+    assert steps(10, found=False) == [40, 40]
+    assert steps(300, found=False, asked=7) == [7, 7]
+
+
 def test_losing_a_quiet_voice_costs_as_much_as_losing_a_loud_one():
     voice_power = torch.zeros(1, 2, 20, 385)
     voice_power[0, 0, :10], voice_power[0, 1, 10:] = 1, 0.1
@@ -103,13 +124,3 @@ def test_losing_a_quiet_voice_costs_as_much_as_losing_a_loud_one():
 
 def test_the_weights_stay_within_ten_megabytes():
     assert sum(path.stat().st_size for path in path_of("separator").parent.glob("*.safetensors")) <= 10_000_000
-
-
-@pytest.mark.parametrize("shape", [(64, 192), (192, 64)])
-def test_orthogonalising_evens_out_singular_values_and_keeps_their_directions(shape):
-    left, _, right = torch.linalg.svd(torch.randn(shape, generator=torch.Generator().manual_seed(0)), False)
-    matrix = left * torch.logspace(-3, -4, 64) @ right
-    inside = left.T @ orthogonalised(matrix).float() @ right.T
-    assert inside.diagonal().min() > 0.55
-    assert inside.diagonal().max() < 1.3
-    assert (inside - inside.diagonal().diag()).abs().max() < 0.1

@@ -3,13 +3,15 @@ import json
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 
 from talkover.audio.read import read_audio
 from talkover.evaluation.sdr import si_sdr
 from talkover.separation.neural.network import Shape
+from talkover.weights import read_weights
 from training import crowd, scenes, separator, shards
 from training.corpora import librispeech
+from training.export import in_8_bits
 from training.pool import Speaker, read_pool, write_pool
 
 
@@ -61,6 +63,15 @@ def test_shards_keep_to_their_size_and_give_the_pool_back(pool, tmp_path):
     first = next(iter(before))
     assert si_sdr(after[first], before[first]) > 8
     assert after[first].std() == pytest.approx(before[first].std(), rel=0.1)
+
+
+def test_weights_come_back_from_8_bits_within_half_a_step_of_their_own_row(tmp_path):
+    weights = {"matrix": torch.randn(3, 500) * torch.tensor([[1], [1e-3], [0]]), "bias": torch.randn(3)}
+    save_file(in_8_bits(weights), tmp_path / "small")
+    back = read_weights(tmp_path / "small")
+    assert (tmp_path / "small").stat().st_size < 2000
+    assert torch.equal(back["bias"], weights["bias"])
+    assert ((back["matrix"] - weights["matrix"]).abs() <= weights["matrix"].abs().amax(1, keepdim=True) / 253).all()
 
 
 def test_trial_speakers_never_reach_the_pool(tmp_path):

@@ -11,7 +11,8 @@ from talkover.audio.track import Track
 from talkover.diarization.frames import judged
 from talkover.progress import Progress
 from talkover.separation.neural.chunks import in_chunks
-from talkover.separation.neural.network import Block, MaskNetwork, Shape, normed
+from talkover.separation.neural.layers import Block, normed
+from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import half_precision
 from talkover.separation.neural.separator import shipped_network
 from talkover.separation.neural.spectra import power_of, stft

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from talkover.separation.neural.network import Block, normed
+from talkover.separation.neural.layers import Block, normed
 from talkover.separation.neural.spectra import mel_filters, power_of, stft
 
 WINDOW = 512

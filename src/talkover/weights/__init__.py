@@ -6,17 +6,24 @@ from pathlib import Path
 from typing import TypeVar
 
 from safetensors.torch import load_file
-from torch import nn
+from torch import Tensor, nn
 
 Network = TypeVar("Network", bound=nn.Module)
+
+STEP = ":step"  # ends the name of what one unit is worth in each row of an 8-bit matrix
 
 
 def path_of(name: str) -> Path:
     return Path(__file__).with_name(f"{name}.safetensors")
 
 
+def read_weights(path: Path) -> dict[str, Tensor]:
+    stored = load_file(path)
+    return {name: value * stored.get(name + STEP, 1) for name, value in stored.items() if not name.endswith(STEP)}
+
+
 def with_weights(network: Network, name: str) -> Network:
-    network.load_state_dict(load_file(path_of(name)))
+    network.load_state_dict(read_weights(path_of(name)))
     return network
 
 

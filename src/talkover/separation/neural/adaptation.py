@@ -39,11 +39,12 @@ def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson:
     rng, device = np.random.default_rng(0), cues.device
     takes = [list(_replayed(samples, network.shape.window, lesson.speeds)) for samples in speech]
     learnt = nn.Parameter(cues.clone())
+    network.crowd.requires_grad_(False)  # only the shipped network's is read
     optimiser = Optimiser([learnt, *network.parameters()])
     for step in tracked(range(lesson.steps), "Learning the voices", progress):
         batch, casts = _practice(rng, takes, 3 if len(takes) > 2 and step % 3 == 0 else 2, lesson)
         batch = batch.to(device)
-        with half_precision(device):
+        with half_precision(device), optimiser.watching(step):
             estimate = network(batch.power, learnt[casts])
         share = min((step + 1) / WARM_UP_STEPS, 1, (1 - step / lesson.steps) / COOL_DOWN)
         optimiser.step(mixture_losses(estimate, batch).mean(), share * lesson.rate)

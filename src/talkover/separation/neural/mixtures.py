@@ -1,6 +1,5 @@
 """Practice mixtures, summed in the spectral domain, for training and for adaptation."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -88,8 +87,8 @@ class Mixer:
         self.speaking[row, -1 if slot is None else slot, at : at + length] += take.speaking[start : start + length]
 
     def batch(self) -> Batch:
-        parts: Sequence[Tensor] = torch.view_as_real(self.sources).movedim(-1, 0).contiguous().unbind()
-        rest = torch.view_as_real(self.rest).movedim(-1, 0)
+        parts = self.sources.real * 1, self.sources.imag * 1  # the fastest way to contiguous copies
+        rest = self.rest.real, self.rest.imag
         real, imaginary = (part.sum(1).add_(extra) for part, extra in zip(parts, rest, strict=True))
         power = real.square().addcmul_(imaginary, imaginary).add_(1e-9)
         ideal = (parts[0] * real[:, None]).addcmul_(parts[1], imaginary[:, None]).div_(power[:, None]).clamp_(0, 1)

@@ -1,13 +1,14 @@
 """The mask network: one trunk hears the mixture, then one branch a voice, steered by that voice's cue."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from talkover.audio import RATE
+from talkover.separation.neural.layers import Block, Convolution, Exchange, Recall, normed
 
 FLOOR = 1e-5  # 50 dB under the mean power of a chunk
 BAND = 16  # bins in one sub-band of the refiner
@@ -34,79 +35,6 @@ class Estimate(NamedTuple):
     crowd: Tensor  # (batch, frames, 2) logits: at least one voice, at least two
 
 
-def normed(x: Tensor) -> Tensor:
-    return F.layer_norm(x, x.shape[-1:])
-
-
-class _Neighbours(torch.autograd.Function):
-    """Autograd's own way back through padded slices fills three zeroed copies, and takes twice as long."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, dim: int, reach: int) -> Tensor:
-        ctx.dim, ctx.reach = dim, min(reach, x.shape[dim])
-        out, kept = x.new_empty(*x.shape[:-1], 3 * x.shape[-1]), x.shape[dim] - ctx.reach
-        before, here, after = out.chunk(3, -1)
-        here.copy_(x)
-        before.narrow(dim, ctx.reach, kept).copy_(x.narrow(dim, 0, kept))
-        before.narrow(dim, 0, ctx.reach).zero_()
-        after.narrow(dim, 0, kept).copy_(x.narrow(dim, ctx.reach, kept))
-        after.narrow(dim, kept, ctx.reach).zero_()
-        return out
-
-    @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None]:
-        before, here, after = grads[0].chunk(3, -1)
-        out, kept = here.clone(), here.shape[ctx.dim] - ctx.reach
-        out.narrow(ctx.dim, 0, kept).add_(before.narrow(ctx.dim, ctx.reach, kept))
-        out.narrow(ctx.dim, ctx.reach, kept).add_(after.narrow(ctx.dim, 0, kept))
-        return out, None, None
-
-
-class Convolution(nn.Linear):
-    """Three taps along one axis, as a matrix product: on a CPU that is several times as fast as nn.Conv1d."""
-
-    def __init__(self, inputs: int, outputs: int, reach: int = 1, dim: int = 1) -> None:
-        super().__init__(3 * inputs, outputs)
-        self.reach, self.dim = reach, dim
-
-    def forward(self, x: Tensor) -> Tensor:
-        return super().forward(_Neighbours.apply(x, self.dim, self.reach))
-
-
-class Block(nn.Module):
-    """A residual step over (batch, frames, width) that sees `dilation` frames each way."""
-
-    def __init__(self, width: int, dilation: int) -> None:
-        super().__init__()
-        self.context, self.out = Convolution(width, width, dilation), nn.Linear(width, width, bias=False)
-        nn.init.zeros_(self.out.weight)
-
-    def forward(self, x: Tensor, steer: Tensor | None = None) -> Tensor:
-        hidden = self.context(normed(x))
-        if steer is not None:
-            scale, shift = steer[:, None].chunk(2, -1)
-            hidden = torch.addcmul(shift, hidden, 1 + scale)
-        return x + self.out(F.relu(hidden))
-
-
-class Exchange(nn.Module):
-    """Tells each voice's branch what the other branches have claimed."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.claim, self.out = nn.Linear(width, width // 2), nn.Linear(width // 2, width, bias=False)
-        nn.init.zeros_(self.out.weight)
-
-    def forward(self, x: Tensor, voices: int) -> Tensor:
-        if voices == 1:
-            return x
-        claims = F.relu(self.claim(normed(x))).unflatten(0, (-1, voices))
-        others = claims.roll(1, 1)
-        for shift in range(2, voices):
-            others = torch.maximum(others, claims.roll(shift, 1))
-        return x + self.out(others.flatten(0, 1))
-
-
 class Refiner(nn.Module):
     """Sharpens the masks below 4 kHz with layers that all sub-bands share, so it follows harmonics at any pitch."""
 
@@ -117,7 +45,9 @@ class Refiner(nn.Module):
         self.guess = nn.Linear(2 * BAND, width, bias=False)
         self.place = nn.Parameter(torch.zeros(self.bins // BAND, width))
         self.context, self.out = Convolution(width, width, dim=2), nn.Linear(width, BAND)
-        nn.init.zeros_(self.out.weight)
+        self.over_time = Convolution(width, width)
+        for silent in (self.out.weight, *self.over_time.parameters()):
+            nn.init.zeros_(silent)
 
     def _in_bands(self, *planes: Tensor) -> Tensor:
         return torch.cat([plane[..., : self.bins].unflatten(-1, (-1, BAND)) for plane in planes], -1)
@@ -127,7 +57,8 @@ class Refiner(nn.Module):
         rivals = (low.sum(1, keepdim=True) - low) / max(low.shape[1] - 1, 1)
         heard = self.hear(self._in_bands(*features.chunk(2, -1))) + self.place.to(logits.dtype)
         x = F.relu(self.guess(self._in_bands(low, rivals)) + heard[:, None]).flatten(0, 1)
-        change = self.out(F.relu(self.context(x))).view_as(low)
+        x = F.relu(self.context(x))
+        change = self.out(F.relu(x + self.over_time(x))).view_as(low)
         return logits + F.pad(change, (0, logits.shape[-1] - self.bins))
 
 
@@ -173,6 +104,7 @@ class MaskNetwork(nn.Module):
         self.trunk = nn.ModuleList(Block(width, dilation) for dilation in shape.trunk)
         self.branch = nn.ModuleList(Block(width, dilation) for dilation in shape.branch)
         self.exchanges = nn.ModuleList(Exchange(width) for _ in shape.branch[1::2])
+        self.recalls = nn.ModuleList(Recall(width) for _ in shape.branch[2::2])
         self.crowd = nn.Sequential(Block(width, 8), nn.LayerNorm(width), nn.Linear(width, 2))
         self.mask, self.activity = nn.Linear(width, bins), nn.Linear(width, 1)
         self.refiner = Refiner(shape.refiner, bins)
@@ -202,7 +134,11 @@ class MaskNetwork(nn.Module):
         x = heard.repeat_interleave(voices, 0)
         steers = self.steer(cues.flatten(0, 1)).chunk(len(self.branch), -1)
         for n, (block, steer) in enumerate(zip(self.branch, steers, strict=True)):
-            x = block(self.exchanges[n // 2](x, voices) if n % 2 else x, steer)
+            if n % 2:
+                x = self.exchanges[n // 2](x, voices)
+            elif n:
+                x = self.recalls[n // 2 - 1](x)
+            x = block(x, steer)
         return normed(x).unflatten(0, (-1, voices))
 
     def forward(self, power: Tensor, cues: Tensor) -> Estimate:

@@ -1,17 +1,25 @@
 """Muon for the hidden matrices and AdamW for the rest, behind one step."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor, nn
 
+from talkover.separation.neural.whitening import InputMoments, whitener
+
 MOMENTUM = 0.9
 NEWTON_STEPS = 3
+WATCH_FIRST, WATCH_EVERY = 2, 50  # steps
+NEW_MOMENTS = 0.4
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
 
 
 def half_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the processor computes it natively; elsewhere it would be slower than float32."""
-    if device.type == "cuda":
-        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported())
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -29,10 +37,18 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """torch.optim.Muon always computes in bfloat16, which is 50 times slower on processors that lack it."""
+    """torch.optim.Muon always computes in bfloat16, which is 50 times slower on processors that lack it.
+
+    Where a layer's inputs have been noted, its step is taken as if they were white.
+    """
 
     def __init__(self, matrices: list[nn.Parameter], decay: float) -> None:
-        super().__init__(matrices, {"lr": 0.0, "decay": decay})
+        super().__init__([{"params": matrices}], {"lr": 0.0, "decay": decay})
+
+    def note_inputs(self, matrix: Tensor, moments: Tensor) -> None:
+        state = self.state[matrix]
+        state["moments"] = state.get("moments", moments).lerp(moments, NEW_MOMENTS)
+        state["whitener"] = whitener(state["moments"])
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -40,7 +56,12 @@ class Muon(torch.optim.Optimizer):
         for matrix in group["params"]:
             if matrix.grad is not None:
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                update = orthogonalised(matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM))
+                gradient = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
+                if (white := self.state[matrix].get("whitener")) is None:
+                    update = orthogonalised(gradient)
+                else:
+                    with half_precision(matrix.device):
+                        update = orthogonalised(gradient @ white) @ white.T
                 like_adam = 0.2 * max(matrix.shape) ** 0.5  # so that one rate serves both optimisers
                 matrix.mul_(1 - group["lr"] * group["decay"]).sub_(update, alpha=group["lr"] * like_adam)
 
@@ -50,15 +71,22 @@ class Optimiser:
         self.parameters = parameters
         matrices = [p for p in parameters if muon and p.ndim == 2 and min(p.shape) >= 32]
         rest = [p for p in parameters if not any(p is matrix for matrix in matrices)]
-        self.parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0 if muon else decay, fused=True)
-        ]
-        if matrices:
-            self.parts.append(Muon(matrices, decay))
+        self.inputs, self.muon = InputMoments(matrices), Muon(matrices, decay)
+        adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0 if muon else decay, fused=True)
+        self.parts: list[torch.optim.Optimizer] = [adam, self.muon]
+
+    def watching(self, step: int) -> AbstractContextManager[object]:
+        """Run the network under this for whitened steps. Its layers' inputs change slowly, so few are looked at."""
+        return self.inputs if step < WATCH_FIRST or step % WATCH_EVERY == 0 else nullcontext()
 
     def step(self, loss: Tensor, rate: float) -> None:
         loss.backward()
+        self.follow_gradients(rate)
+
+    def follow_gradients(self, rate: float) -> None:
         nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=True)
+        while self.inputs.moments:
+            self.muon.note_inputs(*self.inputs.moments.popitem())
         for part in self.parts:
             part.param_groups[0]["lr"] = rate
             part.step()

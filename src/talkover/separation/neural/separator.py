@@ -15,7 +15,7 @@ from talkover.separation.limits import check_limits
 from talkover.separation.neural.adaptation import Lesson, adapt
 from talkover.separation.neural.chunks import CHUNK, STEP, in_chunks
 from talkover.separation.neural.network import MaskNetwork, Shape
-from talkover.separation.neural.optimiser import half_precision
+from talkover.separation.neural.optimiser import half_precision, has_bfloat16
 from talkover.separation.neural.spectra import istft, power_of, stft
 from talkover.settings import Settings
 from talkover.voices.fitted import fitted
@@ -25,6 +25,7 @@ from talkover.weights import digest_of, with_weights
 CUE_SECONDS = 60
 MOST_SECONDS, MOST_SECONDS_IN_ALL = 300, 900
 FOUND_COLOUR_DB, ENROLLED_COLOUR_DB = 1.0, 2.0  # an enrolled voice will be heard on other microphones
+MOST_STEPS, MOST_STEPS_IF_FAST = 90, 180  # what fits in a minute on two cores, without and with bfloat16
 MOST_AT_ONCE = 3  # voices that the network was trained to hold together
 
 
@@ -74,7 +75,8 @@ class NeuralSeparator:
         if len(self.cues) <= MOST_AT_ONCE:
             return torch.arange(len(self.cues), device=heard.device).expand(len(heard), -1)
         once_over = torch.cat([heard[0, :STEP], heard[:, STEP:].flatten(0, 1)])
-        found = self._speaking(once_over[None], self.cues[None])[0]
+        pieces = once_over.split(CHUNK)  # attention knows no longer ones, and costs their square
+        found = torch.cat([self._speaking(piece[None], self.cues[None])[0] for piece in pieces], 1)
         return found.unfold(1, CHUNK, STEP).mean(-1).T.topk(MOST_AT_ONCE).indices
 
     def _spectrum(self, samples: Samples) -> Tensor:
@@ -98,7 +100,7 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
 
     def learn() -> Arrays:
         speech = [voice.speech(min(MOST_SECONDS, MOST_SECONDS_IN_ALL / len(voices))) for voice in voices]
-        lesson = lesson_for([len(samples) / RATE for samples in speech], voices, tuning)
+        lesson = lesson_for([len(samples) / RATE for samples in speech], voices, tuning, has_bfloat16(device))
         cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
@@ -109,14 +111,16 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
     return NeuralSeparator(network, cues)
 
 
-def lesson_for(seconds: Sequence[float], voices: Sequence[Voice], tuning: Tuning) -> Lesson:
+def lesson_for(seconds: Sequence[float], voices: Sequence[Voice], tuning: Tuning, fast: bool) -> Lesson:
     """Little speech gets a short, gentle lesson, or the network would learn it by heart."""
     typical = float(np.mean(sorted(seconds)[-2:]))  # brief callers must not cut short the lesson on two hosts
-    steps = int(np.interp(typical, [2, 10, 30, 170], [0, 40, 90, 110])) if tuning.steps is None else tuning.steps
+    found = all(voice.found for voice in voices)
+    most = MOST_STEPS_IF_FAST if fast and not found else MOST_STEPS  # a lesson on enrolled voices is used again
+    steps = int(np.interp(typical, [2, 10, 30, 170], [0, 40, 70, most])) if tuning.steps is None else tuning.steps
     rate = float(np.interp(typical, [2, 10, 30, 240], [1e-3, 2e-3, 3e-3, 3.5e-3]))
     if all(voice.seated for voice in voices):  # another speed or colour would blur the ripple of each seat
         return Lesson(steps, rate, colour_db=0, speeds=(100,))
-    return Lesson(steps, rate, FOUND_COLOUR_DB if all(voice.found for voice in voices) else ENROLLED_COLOUR_DB)
+    return Lesson(steps, rate, FOUND_COLOUR_DB if found else ENROLLED_COLOUR_DB)
 
 
 @torch.no_grad()
