@@ -1,6 +1,7 @@
 """Train the mask network: python -m training.separator POOL RUN_FOLDER. The same command resumes.
 
 Under `torchrun --nproc-per-node N`, each process draws a batch of its own, and their gradients are averaged.
+Races, which end by `--cpu-seconds`, need a single process.
 """
 
 from contextlib import nullcontext
@@ -53,7 +54,7 @@ def train(pool: Path, folder: Path, recipe: Annotated[Recipe, cyclopts.Parameter
     device, speech = torch.device(recipe.device), read_pool(pool)
     network = NETWORKS[recipe.network](recipe.shape).to(device)
     if recipe.start_from:
-        network.load_state_dict(read_weights(recipe.start_from), strict=False)  # new layers start silent
+        network.load_state_dict(read_weights(recipe.start_from))
     run = Run(folder, network, TeamOptimiser(list(network.parameters()), recipe.decay, recipe.muon))
     sounds, pairs = Sounds(speech, held_out=False, least_seconds=4), held_out_pairs(speech)
     losses: list[float] = []
