@@ -31,6 +31,10 @@ class Span(NamedTuple):
     def pieces(self, longest: int) -> Iterator["Span"]:
         return (Span(start, min(start + longest, self.end)) for start in range(self.start, self.end, longest))
 
+    def even_pieces(self, longest: int) -> list["Span"]:
+        edges = np.linspace(*self, -(-self.length // longest) + 1).astype(int).tolist()
+        return list(map(Span, edges, edges[1:]))
+
 
 def runs(flags: NDArray[np.bool_], hop: int = 1) -> list[Span]:
     """The stretches where `flags` holds, each flag standing for `hop` samples."""

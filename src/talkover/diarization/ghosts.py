@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from talkover.audio import RATE, Samples
-from talkover.audio.spans import Span
 from talkover.audio.track import Track
 from talkover.diarization.frames import frames_of
 from talkover.diarization.prints import lead_of, print_of_speech
@@ -21,7 +20,7 @@ def without_ghosts(chances: Samples, turns: Turns, tracks: Sequence[Track], mixt
     """`chances`, with none left in a turn whose separated track is faint and sounds like another voice."""
     chances = chances.copy()
     for voice, (spans, track) in enumerate(zip(turns.spans, tracks, strict=True)):
-        pieces = [piece for span in spans for piece in _evenly(span)]
+        pieces = [piece for span in spans for piece in span.even_pieces(JUDGED)]
         leads = np.array([float(lead_of(prints @ print_of_speech(track.read(piece)), voice)) for piece in pieces])
         seconds = np.array([piece.length / RATE for piece in pieces])
         if leads @ seconds <= 0 and not (leads > PLAIN_LEAD).any():  # the voice is not here at all
@@ -34,8 +33,3 @@ def without_ghosts(chances: Samples, turns: Turns, tracks: Sequence[Track], mixt
 
 def _share(separated: Samples, mixture: Samples) -> float:
     return float(separated @ separated / (mixture @ mixture + 1e-12))
-
-
-def _evenly(span: Span) -> list[Span]:
-    edges = np.linspace(*span, -(-span.length // JUDGED) + 1).astype(int).tolist()
-    return list(map(Span, edges, edges[1:]))

@@ -15,12 +15,13 @@ from talkover.audio.recording import Recording
 from talkover.audio.spans import Span
 from talkover.audio.speech import find_speech
 from talkover.audio.track import BLOCK, Track
-from talkover.diarization.clustering import SAME_PERSON, centre, group_prints, likeness
+from talkover.diarization.clustering import SAME_PERSON, Group, centre, group_prints, likeness
 from talkover.diarization.frames import judged
 from talkover.diarization.newcomers import with_newcomers
 from talkover.diarization.parting import parted
 from talkover.diarization.seats import alone_by_seat, each_in_a_seat, seat_of, shares_of
-from talkover.diarization.solos import find_solos
+from talkover.diarization.solos import Solos, find_solos
+from talkover.diarization.strays import without_strays
 from talkover.progress import Progress
 from talkover.resume import fingerprint
 
@@ -65,7 +66,7 @@ def find_people(
         seated = solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups])
         if track is recording.mono:  # on a person's own microphone, a misfit is the remains of bleed
             groups = with_newcomers(groups, solos, track, most)
-        people = [Person(solos.prints[group], solos.alone(group), solos.surely_alone(group)) for group in groups]
+        people = list(_people(groups, solos, track))
         if seated:
             people = _seated(people, track, speech, progress)
         return Microphone(track, gain * recording.gain, speech, solos.crowd, people)
@@ -76,6 +77,17 @@ def find_people(
     if fewest <= sum(len(one.people) for one in microphones) <= most and not _anyone_shared(microphones):
         return microphones
     return [listen(recording.mono, 1.0, fewest, most)]
+
+
+def _people(groups: list[Group], solos: Solos, track: Track) -> Iterator[Person]:
+    centres = np.array([centre(solos.prints[group]) for group in groups])
+    for n, group in enumerate(groups):
+        alone, surely = solos.alone(group), solos.surely_alone(group)
+        yield Person(
+            solos.prints[group],
+            without_strays(alone, track, centres, n) or alone,
+            without_strays(surely, track, centres, n),
+        )
 
 
 def _seated(people: list[Person], track: Track, speech: list[Span], progress: Progress) -> list[Person]:
