@@ -47,3 +47,11 @@ def test_watching_the_inputs_finds_planted_weights_sooner():
         return (layer.weight - planted).norm() / planted.norm()
 
     assert error_left(watched=True) < 0.3 * error_left(watched=False)
+
+
+@pytest.mark.parametrize("power", range(0, 24, 2))
+def test_a_gradient_however_faint_never_blows_up(power, request):
+    torch.set_flush_denormal(True)  # as training does
+    request.addfinalizer(lambda: torch.set_flush_denormal(False))
+    matrix = torch.randn(48, 32, generator=torch.Generator().manual_seed(0)) * 10.0**-power
+    assert torch.linalg.matrix_norm(orthogonalised(matrix).float(), 2) < 1.3

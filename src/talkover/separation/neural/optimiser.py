@@ -9,6 +9,7 @@ from talkover.separation.neural.whitening import InputMoments, whitener
 
 MOMENTUM = 0.9
 NEWTON_STEPS = 3
+LEAST_BOUND = 1e-15  # the squares in a smaller norm underflow, and with too low a bound the steps blow up
 WATCH_FIRST, WATCH_EVERY = 2, 50  # steps
 NEW_MOMENTS = 0.4
 
@@ -30,7 +31,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
         for step in range(NEWTON_STEPS):
             gram = matrix @ matrix.T
             if step == 0:  # a tighter bound on the largest singular value than the matrix's own norm
-                bound = gram.norm() + 1e-24
+                bound = gram.norm() + LEAST_BOUND
                 matrix, gram = matrix * bound.rsqrt(), gram / bound
             matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
     return matrix
