@@ -10,6 +10,7 @@ from torch import Tensor
 from talkover.diarization.crowd import CrowdNetwork
 from talkover.separation.neural.optimiser import Optimiser, half_precision
 from talkover.separation.neural.separator import shipped_network
+from talkover.weights import read_weights
 from training.pool import read_pool
 from training.run import Run
 from training.scenes import Scenes, Sounds
@@ -21,14 +22,17 @@ PRESENCE = (0.55, 0.12)  # of each voice: throughout, and not at all
 def train(
     pool: Path,
     folder: Path,
-    steps: int = 1500,
+    steps: int = 4000,
     rate: float = 4e-3,
+    start_from: Path | None = None,
     seed: int = 0,
     device: str = "cuda" if torch.cuda.is_available() else "cpu",
 ) -> None:
     torch.manual_seed(seed)
     on, speech = torch.device(device), read_pool(pool)
     separator, network = shipped_network(on), CrowdNetwork().to(on)
+    if start_from:
+        network.load_state_dict(read_weights(start_from))
     run = Run(folder, network, Optimiser(list(network.parameters()), decay=0.05))
     sounds, window = Sounds(speech, held_out=False, least_seconds=4), separator.shape.window
     unheard = Scenes(Sounds(speech, held_out=True, least_seconds=4), window, 0)

@@ -5,12 +5,12 @@ from pathlib import Path
 import cyclopts
 import torch
 import torch.nn.functional as F
-from safetensors.torch import load_file
 from sklearn.metrics import roc_curve
 from torch import Tensor, nn
 
 from talkover.diarization.encoder import BANDS, SIZE, SpeakerEncoder
 from talkover.separation.neural.optimiser import Optimiser, half_precision
+from talkover.weights import read_weights
 from training.encoder_clips import lessons
 from training.pool import read_pool
 from training.run import Run
@@ -86,7 +86,7 @@ def train(
     centres = F.normalize(torch.zeros(len(trained), SIZE).index_add(0, numbers, targets[~held_out]), dim=-1)
     network = Student(centres).to(on)
     if start_from:
-        network.load_state_dict({"centres": network.centres, **load_file(start_from)})
+        network.load_state_dict({"centres": network.centres, **read_weights(start_from)})
     run = Run(folder, network, Optimiser(list(network.parameters()), decay=0.1))
 
     @torch.no_grad()

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from talkover.audio import RATE, Samples
 from talkover.audio.rooms import simulated_room
+from talkover.separation.neural.chunks import CHUNK
 from talkover.separation.neural.mixtures import Batch, Mixer, Take, random_colour, random_levels, random_presence
 from talkover.separation.neural.spectra import power_of, stft
 from training.channel import random_band, replayed, through_codec
 from training.music import synthetic_music
 from training.pool import Speaker
 
-FRAMES = 160
 CUE_FRAMES = 48
 TAKE_SECONDS, CUE_SECONDS = 6, 4
 BANK = 384
@@ -132,22 +132,22 @@ class Scenes:
         if rng.random() < 0.4:
             self.noises[rng.integers(len(self.noises))] = self._new_noise()
             self.tunes[rng.integers(len(self.tunes))] = self._new_tune()
-        mixer, cues = Mixer(size, voices, FRAMES, self.bins), []
+        mixer, cues = Mixer(size, voices, CHUNK, self.bins), []
         for row in range(size):
             band, noise_power = random_band(rng, self.bins), None
             if rng.random() < 0.4:
                 noise, gain = self.noises[rng.integers(len(self.noises))], band * 10 ** (-rng.uniform(8, 35) / 20)
-                mixer.add(rng, row, None, noise, slice(0, FRAMES), gain)
+                mixer.add(rng, row, None, noise, slice(0, CHUNK), gain)
                 noise_power = power_of(noise.spectrum[:CUE_FRAMES]) * gain.square()
-            if rng.random() < 0.2:
+            if rng.random() < 0.3:
                 tune, gain = self.tunes[rng.integers(len(self.tunes))], band * 10 ** (-rng.uniform(2, 24) / 20)
-                mixer.add(rng, row, None, tune, slice(0, FRAMES), gain)
+                mixer.add(rng, row, None, tune, slice(0, CHUNK), gain)
             stranger = rng.random() < (0.5 if voices == 1 else 0.04)
             whole, absent = presence or ((0.45, 0.3) if voices == 3 else (0.76, 0.08))
             levels = random_levels(rng, voices + stranger)
             for slot, voice in enumerate(self._cast(voices + stranger)):
                 colour = band * random_colour(rng, self.bins, 2)
-                when = random_presence(rng, FRAMES, whole, absent)
+                when = random_presence(rng, CHUNK, whole, absent)
                 mixer.add(rng, row, slot if slot < voices else None, voice.take, when, colour * levels[slot])
                 if slot < voices:
                     cues.append(self._cue(voice, colour, noise_power))

@@ -1,4 +1,4 @@
-"""One run shared between the processes that torchrun starts. A process for each core beats threads."""
+"""One run shared between the processes that torchrun starts."""
 
 import torch
 from torch import Tensor, distributed

@@ -40,7 +40,7 @@ def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson:
     takes = [list(_replayed(samples, network.shape.window, lesson.speeds)) for samples in speech]
     learnt = nn.Parameter(cues.clone())
     network.crowd.requires_grad_(False)  # only the shipped network's is read
-    optimiser = Optimiser([learnt, *network.parameters()])
+    optimiser = Optimiser([learnt, *(p for p in network.parameters() if p.requires_grad)])
     for step in tracked(range(lesson.steps), "Learning the voices", progress):
         batch, casts = _practice(rng, takes, 3 if len(takes) > 2 and step % 3 == 0 else 2, lesson)
         batch = batch.to(device)
