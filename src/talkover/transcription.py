@@ -13,6 +13,7 @@ from talkover.progress import Progress, tracked
 from talkover.recognition import Passage, Recogniser
 from talkover.recognition.leaks import without_leaks
 from talkover.recognition.packing import Window, pack
+from talkover.recognition.remains import without_remains
 from talkover.resume import fingerprint, finish, finished, packed, unpacked
 from talkover.separated import Separation
 from talkover.separation import Reconstructor
@@ -34,7 +35,8 @@ def hear_each(separation: Separation, recogniser: Recogniser, progress: Progress
         (n, window): list(map(window.placed, next(heard))) for n, window in tracked(jobs, "Transcribing", progress)
     }
     words = [[word for window in own for word in placed[n, window]] for n, own in enumerate(windows)]
-    return without_leaks(words, [stream.track for stream in streams])
+    tracks = [stream.track for stream in streams]
+    return without_remains(without_leaks(words, tracks), tracks)
 
 
 def hear_together(separation: Separation, recogniser: Recogniser, progress: Progress) -> list[list[Word]]:
