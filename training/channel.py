@@ -1,51 +1,47 @@
-"""What happens to a voice on its way to a file: speed, rooms, codecs and band limits."""
+"""What a throat, a microphone and a line do to a spectrum. Each gives gains for its amplitudes."""
 
-from typing import cast
+import math
 
-import av
-import numpy as np
 import torch
-from scipy import fft
+import torch.nn.functional as F
 from torch import Tensor
 
-from talkover.audio import RATE, Samples
+from talkover.audio import RATE
+from training.sounds import Sounds
 
-CODECS = [("pcm_mulaw", 8000, 64_000), ("g722", 16_000, 64_000), ("libopus", 16_000, 12_000), ("mp2", 16_000, 24_000)]
-
-
-def replayed(samples: Samples, speed: float, room: Samples | None) -> Samples:
-    """Faster or slower, which moves pitch and formants and so makes a new voice, and then through a room."""
-    tail = 0 if room is None else len(room)
-    before = fft.next_fast_len(len(samples) + int(tail * speed), real=True)
-    after = 128 * round(before / speed / 128)
-    after = min(fft.next_fast_len(after), fft.prev_fast_len(after), key=lambda n: abs(n - after))
-    spectrum = np.zeros(after // 2 + 1, np.complex64)
-    kept = fft.rfft(samples, before)[: len(spectrum)]
-    spectrum[: len(kept)] = kept
-    if room is not None:
-        spectrum *= fft.rfft(room, after)
-    return fft.irfft(spectrum, after)[: len(samples) * after // before]
+ENVELOPE_HZ = 300
 
 
-def through_codec(rng: np.random.Generator, samples: Samples) -> Samples:
-    name, rate, bit_rate = CODECS[rng.integers(len(CODECS))]
-    encoder, decoder = (cast(av.AudioCodecContext, av.Codec(name, mode).create()) for mode in ("w", "r"))
-    for context in (encoder, decoder):
-        context.sample_rate, context.layout = rate, "mono"
-    encoder.format, encoder.bit_rate = "s16", bit_rate
-    encoder.options = {"compression_level": "0"}
-    frame = av.AudioFrame.from_ndarray((samples / (np.abs(samples).max() * 2 + 1e-9))[None], "flt", "mono")
-    frame.sample_rate, frame.pts = RATE, 0
-    resampler = av.AudioResampler("flt", "mono", RATE)
-    decoded = [out for packet in encoder.encode(frame) + encoder.encode(None) for out in decoder.decode(packet)]
-    return np.concatenate([out.to_ndarray()[0] for frame in decoded for out in resampler.resample(frame)])
+def gain_of(db: Tensor) -> Tensor:
+    return (db * (math.log(10) / 20)).exp()
 
 
-def random_band(rng: np.random.Generator, bins: int) -> Tensor:
-    """Gains for a whole recording: mostly full band, sometimes a telephone line or a low sampling rate."""
-    hz, draw = torch.linspace(1, RATE / 2, bins), rng.random()
-    if draw < 0.07:
-        return ((1 + (rng.uniform(150, 320) / hz) ** 8) * (1 + (hz / rng.uniform(3300, 3800)) ** 50)).rsqrt()
-    if draw < 0.13:
-        return (1 + (hz / rng.uniform(3700, 7500)) ** 50).rsqrt()
-    return torch.ones(bins)
+def faint(sounds: Sounds, count: int, chance: float, least_db_down: float, most_db_down: float) -> Tensor:
+    """(count, 1, 1): the gain of something that is at times in the background, and otherwise absent."""
+    return sounds.sometimes(chance, count, 1, 1) * gain_of(-sounds.uniform(least_db_down, most_db_down, count, 1, 1))
+
+
+def colour(sounds: Sounds, count: int, bins: int, spread_db: float, points: int = 9) -> Tensor:
+    """(count, bins): smooth curves, as other microphones would give."""
+    place = torch.linspace(0, 1, bins, device=sounds.device).sqrt() * (points - 1)
+    hats = (1 - (place - torch.arange(points, device=sounds.device)[:, None]).abs()).clamp_min(0)
+    curves = sounds.normal(spread_db, count, points) @ hats
+    return gain_of(curves - curves[:, : bins // 8].mean(1, keepdim=True))
+
+
+def band(sounds: Sounds, count: int, bins: int, telephone: float = 0.08) -> Tensor:
+    """(count, bins): mostly full band, sometimes a telephone line or a low sampling rate."""
+    hz, draw = torch.linspace(1, RATE / 2, bins, device=sounds.device), sounds.uniform(0, 1, count, 1)
+    low = sounds.uniform(150, 320, count, 1) * (draw < telephone)
+    high = torch.where(draw < telephone, sounds.uniform(3300, 3800, count, 1), sounds.uniform(3700, 7800, count, 1))
+    return ((1 + (low / hz) ** 8) * (1 + (hz / high) ** 50 * (draw < telephone + 0.08))).rsqrt()
+
+
+def moved_formants(power: Tensor, ratio: Tensor) -> Tensor:
+    """Gains for `power`, (count, frames, bins), that move its envelope by `ratio` and leave its pitch."""
+    hz = torch.linspace(0, RATE / 2, power.shape[-1], device=power.device)
+    near = (1 - (hz[:, None] - hz).abs() / ENVELOPE_HZ).clamp_min(0)
+    envelope = (power @ (near / near.sum(0)) + 1e-6 * power.mean((1, 2), keepdim=True) + 1e-20).log()
+    grid = F.pad((hz / ratio[:, None] * (4 / RATE) - 1)[:, None, :, None], (0, 1))
+    moved = F.grid_sample(envelope[:, :, None], grid, padding_mode="border", align_corners=True)[:, :, 0]
+    return ((moved - envelope).clamp(-3, 3) / 2).exp()

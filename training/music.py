@@ -1,10 +1,10 @@
 """Synthetic backing music. Its notes have harmonics, as a voice has, so a network must learn that they are nobody."""
 
 import numpy as np
+from scipy.signal import oaconvolve
 
 from talkover.audio import RATE, Samples
 from talkover.audio.rooms import simulated_room
-from training.channel import replayed
 
 TABLE = 2048  # samples in one period of an instrument's wave
 SCALE = np.array([0, 2, 4, 5, 7, 9, 11, 12, 14, 16])  # semitones
@@ -17,8 +17,9 @@ def synthetic_music(rng: np.random.Generator, length: int) -> Samples:
     ]
     parts += [_drum(rng, length, beat) for _ in range(rng.choice([0, 0, 1, 3]))]
     band = np.sum([part / (part.std() + 1e-9) * 10 ** rng.uniform(-0.6, 0) for part in parts], axis=0)
-    room = simulated_room(rng, rng.uniform(0.3, 1.8)) if rng.random() < 0.7 else None
-    return replayed(band.astype(np.float32), 1, room)
+    if rng.random() < 0.7:
+        band = oaconvolve(band, simulated_room(rng, rng.uniform(0.3, 1.8)))[:length]
+    return (band / (band.std() + 1e-9)).astype(np.float32)
 
 
 def _melody(rng: np.random.Generator, length: int, beat: int, lowest: float) -> Samples:

@@ -4,6 +4,7 @@ python -m training.prepare POOL librispeech=DIR commonvoice=DIR speechocean=DIR 
 """
 
 import argparse
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from multiprocessing import Pool as Workers
@@ -14,13 +15,17 @@ import numpy as np
 from talkover.audio import RATE, Samples
 from talkover.audio.read import read_audio
 from talkover.errors import TalkoverError
+from training.codecs import through_codec
 from training.corpora import CORPORA
+from training.music import synthetic_music
 from training.pool import BACKGROUNDS, Speaker, write_pool
 
 FRAME = 320
 MAX_CLIPS = 130  # keeps a few prolific readers from filling the pool
 MIN_SECONDS = 2.0
 MIN_RANGE_DB = 25  # a clip with less between its speech and its floor is a poor target
+CODED_SHARE = 0.06  # of the speakers
+TUNES, TUNE_SECONDS = 300, 6
 
 
 def frame_db(samples: Samples) -> Samples:
@@ -47,6 +52,21 @@ def median_pitch(samples: Samples) -> float:
     return float(RATE / np.median(40 + correlation[:, 40:250].argmax(axis=1)))
 
 
+def at_times_coded(speaker: Speaker, samples: Samples) -> tuple[Speaker, Samples]:
+    """LibriSpeech's readers are too few to spare, and validation wants its speakers as they are."""
+    rng = np.random.default_rng(zlib.crc32(speaker.name.encode()))
+    if not speaker.is_person or speaker.held_out or speaker.corpus == "librispeech" or rng.random() > CODED_SHARE:
+        return speaker, samples
+    coded = through_codec(rng, samples)
+    return speaker, np.resize(coded / coded.std(), speaker.length)
+
+
+def synthetic_tunes() -> tuple[Speaker, Samples]:
+    rng = np.random.default_rng(0)
+    samples = np.concatenate([synthetic_music(rng, TUNE_SECONDS * RATE) for _ in range(TUNES)])
+    return Speaker("music", "synthetic", len(samples), median_pitch(samples)), samples
+
+
 def load_speaker(job: tuple[str, str, list[Path]]) -> tuple[Speaker, Samples] | None:
     corpus, name, paths = job
     clips = []
@@ -62,7 +82,7 @@ def load_speaker(job: tuple[str, str, list[Path]]) -> tuple[Speaker, Samples] | 
     if sum(map(len, clips)) < MIN_SECONDS * RATE:
         return None
     samples = np.concatenate(clips)
-    return Speaker(corpus, name, len(samples), median_pitch(samples)), samples
+    return at_times_coded(Speaker(corpus, name, len(samples), median_pitch(samples)), samples)
 
 
 def load_all(sources: list[str]) -> Iterator[tuple[Speaker, Samples]]:
@@ -73,6 +93,7 @@ def load_all(sources: list[str]) -> Iterator[tuple[Speaker, Samples]]:
     jobs = [(corpus, name, list(paths.values())) for (corpus, name), paths in sorted(clips.items())]
     with Workers() as workers:
         yield from filter(None, workers.imap(load_speaker, jobs))
+    yield synthetic_tunes()
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """Judge a network on fixed pairs of speakers that it never trains on."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +9,13 @@ from torch import Tensor
 
 from talkover.audio import RATE, Samples
 from talkover.evaluation.sdr import si_sdr
-from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.network import MaskNetwork
+from talkover.separation.neural.polisher import Polisher
 from talkover.separation.neural.spectra import istft, power_of, stft
 from training.pool import Speaker
 from training.variants import Blind
 
-SECONDS = 6
+SECONDS, AT_ONCE = 6, 16
 LIKE_PITCH = 1.25  # as a ratio
 
 
@@ -43,29 +42,29 @@ def held_out_pairs(pool: dict[Speaker, NDArray[np.int16]], count: int = 96) -> l
 
 
 @torch.no_grad()
-def separated(network: MaskNetwork, pairs: list[Pair], device: torch.device) -> Iterator[Samples]:
-    def spectra(samples: Samples) -> Tensor:
-        return stft(torch.from_numpy(samples).to(device), network.shape.window)
+def separated(network: MaskNetwork, polisher: Polisher | None, pairs: list[Pair], device: torch.device) -> Samples:
+    """(pairs, 2, samples). A pair is a little longer than the chunks of training, and is heard whole."""
 
-    for pair in pairs:
-        sources, cues = spectra(pair.sources), network.cue(power_of(spectra(pair.samples)))
+    def spectra(samples: list[Samples]) -> Tensor:
+        stacked = torch.from_numpy(np.stack(samples)).to(device)
+        return stft(stacked.flatten(0, 1), network.shape.window).unflatten(0, (-1, 2))
 
-        def masks(chunks: Tensor, cues: Tensor = cues) -> list[Tensor]:
-            power, first = chunks.chunk(2, -1)
-            found = network(power, cues.expand(len(chunks), -1, -1)).masks
-            if isinstance(network, Blind):  # named by an oracle in each chunk, which no embedding could beat
-                swapped = ((found[:, 0] - found[:, 1]) * (2 * first - power)).sum((1, 2)) < 0
-                found[swapped] = found[swapped].flip(1)
-            return [found.transpose(1, 2)]
-
-        mixture = sources.sum(0)
-        (found,) = in_chunks(masks, torch.cat([power_of(mixture), power_of(sources[0])], -1))
-        yield istft(found.transpose(0, 1) * mixture, pair.sources.shape[1]).cpu().numpy()
+    sources, samples = spectra([pair.sources for pair in pairs]), spectra([pair.samples for pair in pairs])
+    mixture = sources.sum(1)
+    masks = network(power_of(mixture), network.cue(power_of(samples))).masks
+    if isinstance(network, Blind):  # named by an oracle, which no embedding could beat
+        swapped = ((masks[:, 0] - masks[:, 1]) * (power_of(sources[:, 0]) - power_of(sources[:, 1]))).sum((1, 2)) < 0
+        masks[swapped] = masks[swapped].flip(1)
+    kept = (polisher(mixture, masks) if polisher else masks) * mixture[:, None]
+    return istft(kept.flatten(0, 1), SECONDS * RATE).unflatten(0, (-1, 2)).cpu().numpy()
 
 
-def validate(network: MaskNetwork, pairs: list[Pair], device: torch.device) -> dict[str, float]:
+def validate(
+    network: MaskNetwork, polisher: Polisher | None, pairs: list[Pair], device: torch.device
+) -> dict[str, float]:
     """Mean SI-SDR in dB, over all pairs and over those of like pitch."""
-    streams = separated(network, pairs, device)
+    groups = (pairs[first : first + AT_ONCE] for first in range(0, len(pairs), AT_ONCE))
+    streams = np.concatenate([separated(network, polisher, group, device) for group in groups])
     scores = np.array([list(map(si_sdr, found, pair.sources)) for found, pair in zip(streams, pairs, strict=True)])
     alike = [pair.alike for pair in pairs]
     return {"si_sdr": round(scores.mean(), 2), "si_sdr_alike": round(scores[alike].mean(), 2)}

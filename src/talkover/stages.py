@@ -45,7 +45,7 @@ def find_turns(cast: Cast, separator: Separator | None, settings: Settings, prog
         return decide_turns(chances, speech, track.length, settings.speakers or settings.max_speakers)
 
     claimed = decided(chances)
-    tracks = split(Scene(track, claimed, separator), progress, "Checking turns")
+    tracks = split(Scene(track, claimed, replace(separator, polisher=None)), progress, "Checking turns")
     prints = np.stack([print_of_voice(voice) for voice in cast.voices])
     chances = without_ghosts(chances, claimed, tracks, track, prints)
     if trust_in_network(cast.voices) < 1:

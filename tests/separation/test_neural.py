@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -14,12 +16,12 @@ from talkover.audio.track import Track
 from talkover.diarization.turns import Turns
 from talkover.evaluation.sdr import si_sdr
 from talkover.progress import silent
-from talkover.separation.neural.chunks import in_chunks
+from talkover.separation.neural.chunks import CHUNK, in_chunks
 from talkover.separation.neural.layers import HEADS, Convolution, Recall, normed
 from talkover.separation.neural.loss import mel_error
 from talkover.separation.neural.mixtures import Batch
 from talkover.separation.neural.separator import Tuning, fit, lesson_for
-from talkover.separation.neural.spectra import istft, stft
+from talkover.separation.neural.spectra import consistent, istft, stft
 from talkover.streams import Scene, split
 from talkover.voices.voice import Clip, Voice
 from talkover.weights import path_of
@@ -31,10 +33,29 @@ def test_the_stft_round_trip_is_exact(length):
     torch.testing.assert_close(istft(stft(samples, 768), length), samples, atol=1e-4, rtol=0)
 
 
-@given(st.integers(1, 3000))
-def test_chunks_put_every_frame_back_in_its_place(frames):
-    numbers = torch.arange(2.0 * frames).view(frames, 2)
-    torch.testing.assert_close(in_chunks(lambda chunks: [chunks], numbers)[0], numbers)
+def test_a_spectrum_is_made_consistent_as_a_round_trip_would():
+    torch.manual_seed(0)
+    masked = stft(torch.randn(2, 8192), 768) * torch.rand(2, 33, 385)
+    expected = stft(istft(masked, 8192), 768)
+    torch.testing.assert_close(consistent(masked)[:, 3:-3], expected[:, 3:-3], atol=1e-3, rtol=0)
+
+
+@given(st.integers(1, 3000), st.sampled_from([32, 64, 128]))
+def test_chunks_put_every_frame_back_in_its_place(frames, overlap):
+    def unchanged(chunks):
+        assert chunks.shape[1] <= CHUNK
+        return chunks
+
+    numbers = torch.arange(6.0 * frames).view(frames, 2, 3)
+    torch.testing.assert_close(in_chunks(unchanged, numbers, overlap), numbers)
+
+
+@pytest.mark.parametrize(("dim", "reach"), [(1, 1), (1, 20), (2, 1), (2, 3)])
+def test_a_convolution_over_bands_is_the_same_in_learning_and_in_use(dim, reach):
+    layer, x = Convolution(3, 5, reach, dim), torch.randn(2, 11, 7, 3)
+    learning = layer(x)
+    with torch.no_grad():
+        torch.testing.assert_close(layer(x), learning)
 
 
 @pytest.mark.parametrize("reach", [1, 4, 20])
@@ -81,12 +102,13 @@ def test_the_shipped_network_separates_real_voices_and_adapting_helps_once(corpo
     voices = [Voice(str(n), (Clip(samples[8 * RATE :]),)) for n, samples in enumerate(speech)]
     stages = []
 
-    def ratio(**settings):
+    def ratio(polished=True, **settings):
         separator = fit(voices, Settings(**settings), lambda stage, *_: stages.append(stage))
+        separator = separator if polished else replace(separator, polisher=None)
         return np.mean(list(map(si_sdr, separator.separate(sum(sources), [0, 1]), sources)))
 
     shipped, adapted = ratio(adapt=False), ratio(tune=["steps=25"])
-    assert 5 < shipped < adapted
+    assert 5 < ratio(polished=False, adapt=False) < shipped < adapted
     stages.clear()
     assert ratio(tune=["steps=25"]) == adapted
     assert not stages

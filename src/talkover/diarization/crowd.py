@@ -14,11 +14,11 @@ from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.layers import Block, normed
 from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import half_precision
-from talkover.separation.neural.separator import shipped_network
+from talkover.separation.neural.separator import ACTIVITY_OVERLAP, shipped_network
 from talkover.separation.neural.spectra import power_of, stft
 from talkover.weights import with_weights
 
-WIDTH, DILATIONS = 48, (2, 8, 16, 32)
+WIDTH, DILATIONS = 96, (2, 8, 16, 32, 4)
 BANDS, BAND = 6, 32  # bins
 LASTING_FRAMES = (0, 2, 5, 10, 20)
 
@@ -35,8 +35,8 @@ class CrowdNetwork(nn.Module):
         """Log odds of a second voice, (batch, frames), for `power` of (batch, frames, bins)."""
         with torch.no_grad():
             features = separator.features(power)
-            heard = separator.crowd[:-1](separator.hear(features)[0])
-            guess = separator.crowd[-1](heard)[..., 1:]
+            heard = normed(separator.hear(features)[0])
+            guess = separator.crowd(heard)[..., 1:]
         x = self.blocks(self.first(torch.cat([heard, _lasting(features.chunk(2, -1)[1]), guess], -1)))
         return (guess + self.out(normed(x)))[..., 0].float()
 
@@ -53,12 +53,12 @@ def crowd_chances(track: Track, speech: Sequence[Span], device: torch.device, pr
     """The chance, in each frame, that two or more speak."""
     separator, network = shipped_network(device), with_weights(CrowdNetwork(), "crowd").to(device)
 
-    def chances(power: Tensor) -> list[Tensor]:
+    def chances(power: Tensor) -> Tensor:
         with half_precision(device):
-            return [network(separator, power)[..., None].sigmoid()]
+            return network(separator, power)[..., None].sigmoid()
 
     def judge(samples: Samples) -> Samples:
         power = power_of(stft(torch.tensor(samples, device=device), separator.shape.window))
-        return in_chunks(chances, power)[0].cpu().numpy()
+        return in_chunks(chances, power, ACTIVITY_OVERLAP).cpu().numpy()
 
     return judged(judge, 1, track, speech, "Finding overlaps", progress)[:, 0]

@@ -24,7 +24,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 def with_weights(network: Network, name: str) -> Network:
     network.load_state_dict(read_weights(path_of(name)))
-    return network
+    return network.eval()
 
 
 @cache

@@ -10,13 +10,14 @@ from torch import Tensor, nn
 
 from talkover.audio import RATE, Samples
 from talkover.progress import Progress, tracked
+from talkover.separation.neural.chunks import CHUNK
 from talkover.separation.neural.loss import mixture_losses
 from talkover.separation.neural.mixtures import Batch, Mixer, Take, random_colour, random_levels, random_presence
 from talkover.separation.neural.network import MaskNetwork
 from talkover.separation.neural.optimiser import Optimiser, half_precision
 from talkover.separation.neural.spectra import stft
 
-BATCH, FRAMES = 8, 128
+BATCH, FRAMES = 4, CHUNK
 TAKE_SECONDS = 8
 ENOUGH_SECONDS = 240  # a voice with less is replayed more than once, up to this much
 SPEEDS = (100, 97, 103, 94, 106, 98, 102, 92, 108)  # per cent
@@ -39,8 +40,7 @@ def adapt(network: MaskNetwork, cues: Tensor, speech: Sequence[Samples], lesson:
     rng, device = np.random.default_rng(0), cues.device
     takes = [list(_replayed(samples, network.shape.window, lesson.speeds)) for samples in speech]
     learnt = nn.Parameter(cues.clone())
-    network.crowd.requires_grad_(False)  # only the shipped network's is read
-    optimiser = Optimiser([learnt, *(p for p in network.parameters() if p.requires_grad)])
+    optimiser = Optimiser([learnt, *network.parameters()])
     for step in tracked(range(lesson.steps), "Learning the voices", progress):
         batch, casts = _practice(rng, takes, 3 if len(takes) > 2 and step % 3 == 0 else 2, lesson)
         batch = batch.to(device)

@@ -13,6 +13,13 @@ def normed(x: Tensor) -> Tensor:
     return F.layer_norm(x, x.shape[-1:])
 
 
+def silent_at_first(inputs: int, outputs: int) -> nn.Linear:
+    """The last layer of a residual step, so that the step starts as no change."""
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.zeros_(layer.weight)
+    return layer
+
+
 class _Neighbours(torch.autograd.Function):
     """Autograd's own way back through padded slices fills three zeroed copies, and takes twice as long."""
 
@@ -38,14 +45,21 @@ class _Neighbours(torch.autograd.Function):
 
 
 class Convolution(nn.Linear):
-    """Three taps along one axis, as a matrix product: on a CPU that is several times as fast as nn.Conv1d."""
+    """Three taps along one axis. A processor learns several times as fast with them as one matrix product."""
 
     def __init__(self, inputs: int, outputs: int, reach: int = 1, dim: int = 1) -> None:
         super().__init__(3 * inputs, outputs)
         self.reach, self.dim = reach, dim
 
     def forward(self, x: Tensor) -> Tensor:
+        if torch.compiler.is_compiling() or (x.ndim == 4 and not torch.is_grad_enabled()):
+            return self._by_conv2d(x) if x.ndim == 4 else self._by_conv2d(x[:, :, None])[:, :, 0]
         return super().forward(_Neighbours.apply(x, self.dim, self.reach))
+
+    def _by_conv2d(self, x: Tensor) -> Tensor:
+        taps, reach = ((3, 1), (self.reach, 0)) if self.dim == 1 else ((1, 3), (0, self.reach))
+        kernel, spacing = self.weight.view(self.out_features, *taps, -1), [max(step, 1) for step in reach]
+        return F.conv2d(x.movedim(3, 1), kernel.movedim(3, 1), self.bias, 1, reach, spacing).movedim(1, 3)
 
 
 class Block(nn.Module):
@@ -53,8 +67,7 @@ class Block(nn.Module):
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
-        self.context, self.out = Convolution(width, width, dilation), nn.Linear(width, width, bias=False)
-        nn.init.zeros_(self.out.weight)
+        self.context, self.out = Convolution(width, width, dilation), silent_at_first(width, width)
 
     def forward(self, x: Tensor, steer: Tensor | None = None) -> Tensor:
         hidden = self.context(normed(x))
@@ -69,8 +82,7 @@ class Recall(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.parts, self.out = nn.Linear(width, 3 * width // 2), nn.Linear(width // 2, width, bias=False)
-        nn.init.zeros_(self.out.weight)
+        self.parts, self.out = nn.Linear(width, 3 * width // 2), silent_at_first(width // 2, width)
 
     def forward(self, x: Tensor) -> Tensor:
         query, key, value = self.parts(normed(x)).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
@@ -80,12 +92,11 @@ class Recall(nn.Module):
 
 
 class Exchange(nn.Module):
-    """Tells each voice's branch what the other branches have claimed."""
+    """Tells each voice what the others have claimed. A mixture's voices are neighbours in the batch."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.claim, self.out = nn.Linear(width, width // 2), nn.Linear(width // 2, width, bias=False)
-        nn.init.zeros_(self.out.weight)
+        self.claim, self.out = nn.Linear(width, width // 2), silent_at_first(width // 2, width)
 
     def forward(self, x: Tensor, voices: int) -> Tensor:
         if voices == 1:

@@ -1,7 +1,5 @@
 """What training and adaptation minimise."""
 
-from functools import cache
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -16,11 +14,6 @@ ABSENT = 0.02  # of the mixture's mean power
 SOLVED = 3e-3  # easy mixtures stop pulling once their error is under this
 
 
-@cache
-def _filters(bins: int, device: torch.device) -> Tensor:
-    return mel_filters(bins, 80).to(device)
-
-
 def mask_error(masks: Tensor, batch: Batch) -> Tensor:
     """For each mixture, the squared error of the masks, weighted by magnitude."""
     weight = batch.power.sqrt()
@@ -30,7 +23,8 @@ def mask_error(masks: Tensor, batch: Batch) -> Tensor:
 def mel_error(masks: Tensor, batch: Batch) -> Tensor:
     """For each mixture, how far the voices are from clean in the log-mel spectrum that Whisper reads."""
     whole, own = batch.power.mean((1, 2)).view(-1, 1, 1, 1), batch.voice_power.mean((2, 3), keepdim=True)
-    filters, floor = _filters(masks.shape[-1], masks.device), MEL_FLOOR * own.where(own > ABSENT * whole, whole / 2)
+    filters = mel_filters(masks.shape[-1], 80, masks.device)
+    floor = MEL_FLOOR * own.where(own > ABSENT * whole, whole / 2)
     kept, clean = (masks.square() * batch.power[:, None]) @ filters, batch.voice_power @ filters
     return ((kept + floor) / (clean + floor)).log().abs().mean((2, 3)).square().mean(1) / 8
 

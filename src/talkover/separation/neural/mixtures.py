@@ -17,15 +17,16 @@ PAUSE_FRAMES = 9  # a shorter pause counts as speech
 class Take(NamedTuple):
     """A stretch of one voice, scaled to a mean power of one."""
 
-    spectrum: Tensor  # (frames, bins), complex
-    speaking: Tensor  # (frames,), 0 or 1
+    spectrum: Tensor  # (..., frames, bins), complex
+    speaking: Tensor  # (..., frames), 0 or 1
 
     @classmethod
     def of(cls, spectrum: Tensor) -> "Take":
         power = power_of(spectrum)
-        mean = power.mean() + 1e-20
-        level = power[:, spectrum.shape[1] // 90 :].mean(-1) / mean  # rumble is not speech
-        loud = (level > max(10 ** (SPEAKING_DB / 10), 4 * level.quantile(0.03).item())).float()[None]
+        mean = power.mean((-2, -1), keepdim=True) + 1e-20
+        level = power[..., power.shape[-1] // 90 :].mean(-1) / mean[..., 0]  # rumble is not speech
+        floor = level.sort().values[..., level.shape[-1] // 33, None]
+        loud = (level > (4 * floor).clamp_min(10 ** (SPEAKING_DB / 10))).float()[None]
         widened = F.max_pool1d(loud, PAUSE_FRAMES, 1, PAUSE_FRAMES // 2)
         return cls(spectrum * mean.rsqrt(), -F.max_pool1d(-widened, 5, 1, 2)[0])
 
@@ -36,6 +37,13 @@ class Batch(NamedTuple):
     voice_power: Tensor  # (batch, voices, frames, bins)
     speaking: Tensor  # (batch, voices, frames)
     crowd: Tensor  # (batch, frames): how many speak, strangers too
+
+    @classmethod
+    def of(cls, sources: Tensor, mixture: Tensor, speaking: Tensor, crowd: Tensor) -> "Batch":
+        """`sources` is (batch, voices, frames, bins), and `mixture` their sum and more. Both are complex."""
+        power = power_of(mixture).add_(1e-9)
+        along = (sources.real * mixture.real[:, None]).addcmul_(sources.imag, mixture.imag[:, None])
+        return cls(power, along.div_(power[:, None]).clamp_(0, 1), power_of(sources), speaking, crowd)
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(part.to(device) for part in self))
@@ -70,27 +78,15 @@ class Mixer:
 
     def __init__(self, size: int, voices: int, frames: int, bins: int) -> None:
         self.sources = torch.zeros(size, voices, frames, bins, dtype=torch.complex64)
-        self.rest = torch.zeros(size, frames, bins, dtype=torch.complex64)
-        self.speaking = torch.zeros(size, voices + 1, frames)
+        self.speaking = torch.zeros(size, voices, frames)
 
-    def add(
-        self, rng: np.random.Generator, row: int, slot: int | None, take: Take, when: slice, gain: Tensor | float
-    ) -> None:
-        """Put a random crop of `take` in a voice's slot or, with no slot, among what no mask should keep."""
+    def add(self, rng: np.random.Generator, row: int, slot: int, take: Take, when: slice, gains: Tensor) -> None:
+        """Put a random crop of `take` in a voice's slot."""
         length = min(when.stop - when.start, len(take.spectrum))
         start = int(rng.integers(len(take.spectrum) - length + 1))
         at = when.start + int(rng.integers(when.stop - when.start - length + 1))
-        target = self.rest[row] if slot is None else self.sources[row, slot]
-        gains = torch.as_tensor(gain).expand(target.shape[-1]).repeat_interleave(2)
-        crop = torch.view_as_real(take.spectrum[start : start + length]).flatten(1)
-        torch.view_as_real(target[at : at + length]).flatten(1).addcmul_(crop, gains)
-        self.speaking[row, -1 if slot is None else slot, at : at + length] += take.speaking[start : start + length]
+        self.sources[row, slot, at : at + length] = take.spectrum[start : start + length] * gains
+        self.speaking[row, slot, at : at + length] = take.speaking[start : start + length]
 
     def batch(self) -> Batch:
-        parts = self.sources.real * 1, self.sources.imag * 1  # the fastest way to contiguous copies
-        rest = self.rest.real, self.rest.imag
-        real, imaginary = (part.sum(1).add_(extra) for part, extra in zip(parts, rest, strict=True))
-        power = real.square().addcmul_(imaginary, imaginary).add_(1e-9)
-        ideal = (parts[0] * real[:, None]).addcmul_(parts[1], imaginary[:, None]).div_(power[:, None]).clamp_(0, 1)
-        voice_power = parts[0].square_().addcmul_(parts[1], parts[1])
-        return Batch(power, ideal, voice_power, self.speaking[:, :-1], self.speaking.sum(1))
+        return Batch.of(self.sources, self.sources.sum(1), self.speaking, self.speaking.sum(1))

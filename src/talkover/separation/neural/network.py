@@ -1,6 +1,7 @@
 """The mask network: one trunk hears the mixture, then one branch a voice, steered by that voice's cue."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -19,7 +20,7 @@ PITCHES = 65 * 2 ** (torch.arange(96) / 36)  # Hz
 class Shape:
     window: int = 768
     width: int = 256
-    trunk: tuple[int, ...] = (1, 2, 4)  # each block's dilation
+    trunk: tuple[int, ...] = (1, 2, 4, 8)  # each block's dilation
     branch: tuple[int, ...] = (1, 8, 2, 16, 4, 1)
     refiner: int = 48
     cue: int = 128
@@ -89,6 +90,10 @@ class Pitch(nn.Module):
         return (chances * (1.5 + self.depth(voices))) @ self.templates
 
 
+def _rectified(*widths: int) -> nn.Module:
+    return nn.Sequential(*(nn.Sequential(nn.Linear(*sides), nn.ReLU()) for sides in pairwise(widths)))
+
+
 class MaskNetwork(nn.Module):
     smoothing: Tensor
 
@@ -97,16 +102,15 @@ class MaskNetwork(nn.Module):
         self.shape, width, bins = shape, shape.width, shape.bins
         near = ((torch.arange(bins)[:, None] - torch.arange(bins)).abs() <= shape.window // 70).float()
         self.register_buffer("smoothing", near / near.sum(0), persistent=False)
-        self.cue_frames = nn.Sequential(nn.Linear(2 * bins, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
-        self.cue_out = nn.Linear(width, shape.cue)
+        self.cue_frames = _rectified(2 * bins, width, width, 2 * width)
+        self.cue_out = nn.Sequential(_rectified(2 * width, width), nn.Linear(width, shape.cue))
         self.steer = nn.Linear(shape.cue, 2 * width * len(shape.branch))
         self.first, self.pitch = nn.Linear(2 * bins, width), Pitch(width, bins)
         self.trunk = nn.ModuleList(Block(width, dilation) for dilation in shape.trunk)
         self.branch = nn.ModuleList(Block(width, dilation) for dilation in shape.branch)
         self.exchanges = nn.ModuleList(Exchange(width) for _ in shape.branch[1::2])
         self.recalls = nn.ModuleList(Recall(width) for _ in shape.branch[2::2])
-        self.crowd = nn.Sequential(Block(width, 8), nn.LayerNorm(width), nn.Linear(width, 2))
-        self.mask, self.activity = nn.Linear(width, bins), nn.Linear(width, 1)
+        self.mask, self.activity, self.crowd = nn.Linear(width, bins), nn.Linear(width, 1), nn.Linear(width, 2)
         self.refiner = Refiner(shape.refiner, bins)
 
     def features(self, power: Tensor) -> Tensor:
@@ -118,7 +122,7 @@ class MaskNetwork(nn.Module):
 
     def cue(self, power: Tensor) -> Tensor:
         """Sum up frames of one voice, (..., frames, bins), in any order."""
-        return normed(self.cue_out(self.cue_frames(self.features(power)).mean(-2)))
+        return normed(self.cue_out(normed(self.cue_frames(self.features(power)).mean(-2))))
 
     def hear(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """What the trunk makes of the mixture, and each pitch's strength."""
@@ -149,4 +153,4 @@ class MaskNetwork(nn.Module):
         logits = self.refiner(features, self.mask(x) + self.pitch.harmonics(x, strengths))
         odds = logits.clamp(-20, 20).float().exp()
         masks = odds * (0.1 + odds.sum(1, keepdim=True)).reciprocal()
-        return Estimate(masks, self.activity(x)[..., 0].float(), self.crowd(heard).float())
+        return Estimate(masks, self.activity(x)[..., 0].float(), self.crowd(normed(heard)).float())

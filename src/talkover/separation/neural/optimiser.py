@@ -1,5 +1,6 @@
 """Muon for the hidden matrices and AdamW for the rest, behind one step."""
 
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 
 import torch
@@ -45,6 +46,7 @@ class Muon(torch.optim.Optimizer):
 
     def __init__(self, matrices: list[nn.Parameter], decay: float) -> None:
         super().__init__([{"params": matrices}], {"lr": 0.0, "decay": decay})
+        self.each: Callable[[list], Iterable] = iter  # a GPU can take the matrices side by side
 
     def note_inputs(self, matrix: Tensor, moments: Tensor) -> None:
         state = self.state[matrix]
@@ -54,23 +56,23 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for matrix in group["params"]:
-            if matrix.grad is not None:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                gradient = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
-                if (white := self.state[matrix].get("whitener")) is None:
-                    update = orthogonalised(gradient)
-                else:
-                    with half_precision(matrix.device):
-                        update = orthogonalised(gradient @ white) @ white.T
-                like_adam = 0.2 * max(matrix.shape) ** 0.5  # so that one rate serves both optimisers
-                matrix.mul_(1 - group["lr"] * group["decay"]).sub_(update, alpha=group["lr"] * like_adam)
+        rate, kept = torch.as_tensor(group["lr"]), 1 - group["lr"] * group["decay"]
+        for matrix in self.each([matrix for matrix in group["params"] if matrix.grad is not None]):
+            momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+            gradient = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+            if (white := self.state[matrix].get("whitener")) is None:
+                update = orthogonalised(gradient)
+            else:
+                with half_precision(matrix.device):
+                    update = orthogonalised(gradient @ white) @ white.T
+            like_adam = 0.2 * max(gradient.shape) ** 0.5  # so that one rate serves both optimisers
+            matrix.mul_(kept).addcmul_(update.reshape_as(matrix), rate, value=-like_adam)
 
 
 class Optimiser:
     def __init__(self, parameters: list[nn.Parameter], decay: float = 0.0, muon: bool = True) -> None:
         self.parameters = parameters
-        matrices = [p for p in parameters if muon and p.ndim == 2 and min(p.shape) >= 32]
+        matrices = [p for p in parameters if muon and p.ndim in (2, 4) and min(p.flatten(1).shape) >= 32]
         rest = [p for p in parameters if not any(p is matrix for matrix in matrices)]
         self.inputs, self.muon = InputMoments(matrices), Muon(matrices, decay)
         adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0 if muon else decay, fused=True)
@@ -80,15 +82,13 @@ class Optimiser:
         """Run the network under this for whitened steps. Its layers' inputs change slowly, so few are looked at."""
         return self.inputs if step < WATCH_FIRST or step % WATCH_EVERY == 0 else nullcontext()
 
-    def step(self, loss: Tensor, rate: float) -> None:
+    def step(self, loss: Tensor, rate: float | Tensor) -> None:
+        """A step that a GPU records and replays needs its `rate` as a tensor."""
         loss.backward()
-        self.follow_gradients(rate)
-
-    def follow_gradients(self, rate: float) -> None:
         nn.utils.clip_grad_norm_(self.parameters, 1.0, foreach=True)
         while self.inputs.moments:
             self.muon.note_inputs(*self.inputs.moments.popitem())
         for part in self.parts:
-            part.param_groups[0]["lr"] = rate
+            part.param_groups[0].update(lr=rate, capturable=isinstance(rate, Tensor) and rate.is_cuda)
             part.step()
             part.zero_grad()

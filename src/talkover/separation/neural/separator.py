@@ -1,7 +1,8 @@
 """The network, set up for some voices. It takes them apart, and says when each speaks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,9 +14,10 @@ from talkover.entries import Arrays
 from talkover.progress import Progress
 from talkover.separation.limits import check_limits
 from talkover.separation.neural.adaptation import Lesson, adapt
-from talkover.separation.neural.chunks import CHUNK, STEP, in_chunks
+from talkover.separation.neural.chunks import in_chunks
 from talkover.separation.neural.network import MaskNetwork, Shape
 from talkover.separation.neural.optimiser import half_precision, has_bfloat16
+from talkover.separation.neural.polisher import Polisher
 from talkover.separation.neural.spectra import istft, power_of, stft
 from talkover.settings import Settings
 from talkover.voices.fitted import fitted
@@ -27,6 +29,7 @@ MOST_SECONDS, MOST_SECONDS_IN_ALL = 300, 900
 FOUND_COLOUR_DB, ENROLLED_COLOUR_DB = 1.0, 2.0  # an enrolled voice will be heard on other microphones
 MOST_STEPS, MOST_STEPS_IF_FAST = 90, 180  # what fits in a minute on two cores, without and with bfloat16
 MOST_AT_ONCE = 3  # voices that the network was trained to hold together
+MASKS_OVERLAP, POLISH_OVERLAP, ACTIVITY_OVERLAP = 128, 32, 64  # frames that neighbouring chunks share
 
 
 @dataclass(frozen=True)
@@ -41,46 +44,49 @@ class Tuning:
 class NeuralSeparator:
     network: MaskNetwork
     cues: Tensor  # (voices, cue)
+    polisher: Polisher | None = None
 
     @torch.no_grad()
     def separate(self, mixture: Samples, present: Sequence[int]) -> Samples:
         spectrum, cues = self._spectrum(mixture), self.cues[list(present)]
 
-        def masks(power: Tensor) -> list[Tensor]:
+        def rough(power: Tensor) -> Tensor:
             with half_precision(power.device):
-                return [self.network(power, cues.expand(len(power), -1, -1)).masks.transpose(1, 2)]
+                return self.network(power, cues.expand(len(power), -1, -1)).masks.transpose(1, 2)
 
-        (found,) = in_chunks(masks, power_of(spectrum))
-        return istft(found.transpose(0, 1) * spectrum, len(mixture)).cpu().numpy()
+        masks = in_chunks(rough, power_of(spectrum), MASKS_OVERLAP)
+        if self.polisher:
+            both = torch.cat([spectrum[:, None], masks], 1)
+            masks = in_chunks(partial(_polished, self.polisher), both, POLISH_OVERLAP, at_once=1)
+        return istft(masks.transpose(0, 1) * spectrum, len(mixture)).cpu().numpy()
 
     @torch.no_grad()
     def activity(self, mixture: Samples) -> Samples:
         """The chance that each voice speaks in each frame: (frames, voices)."""
 
-        def chances(power: Tensor) -> list[Tensor]:
+        def chances(power: Tensor) -> Tensor:
             with half_precision(power.device):
                 heard, _ = self.network.hear(self.network.features(power))
-                chosen = self._likeliest(heard)
-                found = self._speaking(heard, self.cues[chosen])
-            everyone = found.new_zeros(len(power), len(self.cues), power.shape[1])
-            return [everyone.scatter(1, chosen[..., None].expand_as(found), found).mT]
+                found = self._speaking(heard, self.cues.expand(len(power), -1, -1))
+                if len(self.cues) > MOST_AT_ONCE:  # follow the likeliest in each chunk again, without the others
+                    chosen = found.mean(-1).topk(MOST_AT_ONCE).indices
+                    again = self._speaking(heard, self.cues[chosen])
+                    found = torch.zeros_like(found).scatter(1, chosen[..., None].expand_as(again), again)
+            return found.mT
 
-        return in_chunks(chances, power_of(self._spectrum(mixture)))[0].cpu().numpy()
+        return in_chunks(chances, power_of(self._spectrum(mixture)), ACTIVITY_OVERLAP).cpu().numpy()
 
     def _speaking(self, heard: Tensor, cues: Tensor) -> Tensor:
         return self.network.activity(self.network.follow(heard, cues))[..., 0].float().sigmoid()
 
-    def _likeliest(self, heard: Tensor) -> Tensor:
-        """The voices worth following in each of some half-overlapping chunks: (chunks, voices)."""
-        if len(self.cues) <= MOST_AT_ONCE:
-            return torch.arange(len(self.cues), device=heard.device).expand(len(heard), -1)
-        once_over = torch.cat([heard[0, :STEP], heard[:, STEP:].flatten(0, 1)])
-        pieces = once_over.split(CHUNK)  # attention knows no longer ones, and costs their square
-        found = torch.cat([self._speaking(piece[None], self.cues[None])[0] for piece in pieces], 1)
-        return found.unfold(1, CHUNK, STEP).mean(-1).T.topk(MOST_AT_ONCE).indices
-
     def _spectrum(self, samples: Samples) -> Tensor:
         return stft(torch.tensor(samples, device=self.cues.device), self.network.shape.window)
+
+
+def _polished(polisher: Polisher, chunks: Tensor) -> Tensor:
+    """`chunks` is (chunks, frames, 1 + voices, bins): the spectrum, then each voice's mask."""
+    with half_precision(chunks.device):
+        return polisher(chunks[:, :, 0], chunks[:, :, 1:].real.transpose(1, 2)).transpose(1, 2)
 
 
 def shipped_network(device: torch.device) -> MaskNetwork:
@@ -94,8 +100,9 @@ def unadapted(voices: Sequence[Voice], device: torch.device) -> NeuralSeparator:
 
 def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> NeuralSeparator:
     device, tuning = choose_device(settings.device), settings.tuned(Tuning)
+    polisher = with_weights(Polisher(), "polisher").to(device)
     if not settings.adapt:
-        return unadapted(voices, device)
+        return replace(unadapted(voices, device), polisher=polisher)
     network = shipped_network(device)
 
     def learn() -> Arrays:
@@ -104,11 +111,11 @@ def fit(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Neur
         cues = adapt(network, _cues(network, speech, device), speech, lesson, progress)
         return {name: value.half().cpu().numpy() for name, value in {**network.state_dict(), "cues": cues}.items()}
 
-    arrays = fitted("neural", voices, (6, digest_of("separator"), tuning), learn)
+    arrays = fitted("neural", voices, (7, digest_of("separator"), tuning), learn)
     state = {name: torch.tensor(array, dtype=torch.float32, device=device) for name, array in arrays.items()}
     cues = state.pop("cues")
     network.load_state_dict(state)
-    return NeuralSeparator(network, cues)
+    return NeuralSeparator(network, cues, polisher)
 
 
 def lesson_for(seconds: Sequence[float], voices: Sequence[Voice], tuning: Tuning, fast: bool) -> Lesson:
