@@ -39,7 +39,7 @@ from talkover.voices.voice import Clip, Voice
 
 def peer_words(model: WhisperModel, path: Path) -> Iterator[Word]:
     segments, _ = model.transcribe(
-        str(path), language="en", beam_size=1, temperature=0, vad_filter=True,
+        read_audio(path), language="en", beam_size=1, temperature=0, vad_filter=True,
         word_timestamps=True, condition_on_previous_text=False,
     )  # fmt: skip
     return (Word(word.word.strip(), word.start, word.end) for segment in segments for word in segment.words or [])

@@ -55,7 +55,7 @@ class Utterance:
         return len(self.clip.samples) / RATE
 
 
-Corpus = dict[str, list[Utterance]]
+type Corpus = dict[str, list[Utterance]]
 
 
 def load_corpus(root: Path, rng: np.random.Generator) -> Corpus:
@@ -134,7 +134,7 @@ def save_in_room(folder: Path, mixture: Mixture, room: Path, noise: Path, rng: n
     mixture.save(folder)
     tracks = mixture.sources()
     for (speaker, dry), position in zip(tracks.items(), rng.permutation(np.array(audio_files(room))), strict=False):
-        tracks[speaker] = at_level(fftconvolve(dry, read_audio(position))[: len(dry)], dry.std())
+        tracks[speaker] = at_level(fftconvolve(dry, read_audio(position))[: len(dry)], float(dry.std()))
         write(folder / "tracks" / f"{speaker}.flac", tracks[speaker])
     voices = np.sum(list(tracks.values()), axis=0)
     write(folder / "mix.flac", voices + at_level(np.resize(read_audio(noise), len(voices)), RMS / 10))

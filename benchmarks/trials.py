@@ -14,7 +14,7 @@ from talkover.evaluation.diarization_errors import DiarizationErrors
 from talkover.evaluation.score import Score
 from talkover.evaluation.word_errors import WordErrors
 
-System = Literal["talkover", "whisper", "clean", "oracle-voices", "oracle-turns", "oracle-mask"]
+type System = Literal["talkover", "whisper", "clean", "oracle-voices", "oracle-turns", "oracle-mask"]
 
 
 def main(

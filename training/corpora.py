@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-Listing = Iterator[tuple[str, Path]]
+type Listing = Iterator[tuple[str, Path]]
 
 # Published figures are measured on these, so they must stay out of the weights.
 TRIAL_SUBSETS = {"dev-clean", "test-clean"}

@@ -66,6 +66,8 @@ def separated(network: MaskNetwork, pairs: list[Pair], device: torch.device) -> 
 def validate(network: MaskNetwork, pairs: list[Pair], device: torch.device) -> dict[str, float]:
     """Mean SI-SDR in dB, over all pairs and over those of like pitch."""
     streams = separated(network, pairs, device)
-    scores = np.array([list(map(si_sdr, found, pair.sources)) for found, pair in zip(streams, pairs, strict=True)])
+    scores = np.array(
+        [list(map(si_sdr, found, pair.sources, strict=True)) for found, pair in zip(streams, pairs, strict=True)]
+    )
     alike = [pair.alike for pair in pairs]
     return {"si_sdr": round(scores.mean(), 2), "si_sdr_alike": round(scores[alike].mean(), 2)}

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from sklearn.decomposition import non_negative_factorization
@@ -17,13 +16,11 @@ from talkover.separation.maxvq import Floored, MaxVqSeparator
 from talkover.separation.pair_search import best_pairs
 from talkover.separation.spectrogram import stft
 
-T = TypeVar("T")
-
 SEARCHED_FRAMES = 500
 FACTORISED_SECONDS, BASES, STEPS = 30, 100, 100
 
 
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
+def _timed[T](work: Callable[[], T]) -> tuple[T, float]:
     began = time.process_time()
     return work(), time.process_time() - began
 

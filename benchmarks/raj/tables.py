@@ -1,7 +1,6 @@
 """The paper's tables, in Markdown. A cell that has not been measured is a dot."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from benchmarks.raj.corpus import Reader
 from benchmarks.raj.experiment import Experiment, System
@@ -11,7 +10,7 @@ RATIOS = (0, -10, -5, 5, 10)  # in the order of measuring
 TITLES = ("Man with man", "Man with woman", "Woman with woman")
 
 # By table, then by method and reader, then by that reader's own ratio to the other.
-Cells: TypeAlias = dict[str, dict[tuple[str, str], dict[int, WordErrors]]]
+type Cells = dict[str, dict[tuple[str, str], dict[int, WordErrors]]]
 
 
 def measure_cells(

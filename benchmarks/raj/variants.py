@@ -46,7 +46,7 @@ def _measure(method: str, pair: Sequence[Reader]) -> list[float]:
     separator = None if method == "none" else fit_separator(method, [_briefly(reader.voice) for reader in pair])
     estimates = separator.separate(mixture, [0, 1]) if separator else np.stack([mixture, mixture])
     errors = [_cepstra(estimate) - _cepstra(source) for estimate, source in zip(estimates, sources, strict=True)]
-    return [float(np.mean(list(map(si_sdr, estimates, sources)))), float(np.std(errors, axis=1).mean())]
+    return [float(np.mean(list(map(si_sdr, estimates, sources, strict=True)))), float(np.std(errors, axis=1).mean())]
 
 
 @cache

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import psutil
 from openai import OpenAI, RateLimitError
@@ -20,7 +20,7 @@ from openai import OpenAI, RateLimitError
 from benchmarks.serving.example import INTERVIEW, SAMPLES, TALKOVER, VOICES, clips, talkover
 
 OPTIONS = ["--model=tiny", "--no-adapt"]
-Line: TypeAlias = tuple[float, float, str]
+type Line = tuple[float, float, str]
 
 
 def main(clients: int = 20, rounds: int = 3) -> None:

@@ -38,7 +38,7 @@ class Spoken:
     to_standard: float = 1.0  # the gain that training would have given it
 
     @classmethod
-    def of(cls, clip: Clip) -> "Spoken":
+    def of(cls, clip: Clip) -> Spoken:
         return cls(clip.samples - clip.samples.mean(), words_in(clip.words or ""), gain_for(frame_powers(clip.samples)))
 
 

@@ -32,7 +32,7 @@ class Scene:
     ratios: list[float]  # the dB that k would have to stand for, to match each trial
 
     @classmethod
-    def of(cls, pairing: Pairing, snr: float | None, setting: str = "plain", corpora: Path = Path()) -> "Scene":
+    def of(cls, pairing: Pairing, snr: float | None, setting: str = "plain", corpora: Path = Path()) -> Scene:
         """Both start together, and the target is `snr` dB above in mean power. With None it is alone."""
         sources: list[list[Samples]] = [[np.zeros(GAP, np.float32)], [np.zeros(GAP, np.float32)]]
         spans, ratios, start = [], [], GAP
@@ -44,12 +44,12 @@ class Scene:
             spans.append(Span(start - MARGIN, start + length + MARGIN))
             ratios.append(20 * np.log10(other.to_standard / target.to_standard / (gain or 1e-9)))
             start += length + GAP
-        power = np.mean([target.samples.var() for target, _ in pairing.trials])
+        power = float(np.mean([target.samples.var() for target, _ in pairing.trials]))
         mixed = _placed([np.concatenate(source) for source in sources], power, setting, corpora)
         return cls(Recording.open(mixed).mono, spans, ratios)
 
     @classmethod
-    def over_chatter(cls, pairing: Pairing) -> "Scene":
+    def over_chatter(cls, pairing: Pairing) -> Scene:
         """The target's words, a second apart, while the interferer reads on without a break and as loudly."""
         chatter = np.concatenate([one.samples * one.to_standard for one in pairing.chatter])
         mixed, spans, start = chatter.copy(), [], RATE

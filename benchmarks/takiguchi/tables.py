@@ -27,7 +27,7 @@ from talkover.progress import silent
 from talkover.recognition.hmm.surroundings import measure_surroundings
 
 Table = Literal["paper", "default", "methods", "additions", "surroundings", "chatter", "grid", "speed"]
-Rows = Iterator[Sequence[str]]
+type Rows = Iterator[Sequence[str]]
 
 LEVELS = (0, 5, 15)
 PLAIN = ("noise=false", "channel=false")

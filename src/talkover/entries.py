@@ -3,7 +3,6 @@
 import hashlib
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -11,7 +10,7 @@ from safetensors.numpy import save
 
 from talkover.files import replacing
 
-Arrays: TypeAlias = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 def key_of(recipe: object) -> str:

@@ -1,19 +1,16 @@
 """The one hook through which every stage reports."""
 
 from collections.abc import Callable, Collection, Iterator
-from typing import TypeAlias, TypeVar
-
-T = TypeVar("T")
 
 # Called with a stage's name, the work done and the work in all. An exception raised in it stops the run.
-Progress: TypeAlias = Callable[[str, float, float], None]
+type Progress = Callable[[str, float, float], None]
 
 
 def silent(stage: str, done: float, total: float) -> None:
     """Report nothing."""
 
 
-def tracked(items: Collection[T], stage: str, progress: Progress) -> Iterator[T]:
+def tracked[T](items: Collection[T], stage: str, progress: Progress) -> Iterator[T]:
     for done, item in enumerate(items):
         progress(stage, done, len(items))
         yield item

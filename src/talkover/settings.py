@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 import cyclopts
 
 from talkover.errors import TalkoverError
-
-T = TypeVar("T")
 
 MAX_VOICES = 16
 
@@ -74,7 +72,7 @@ class Settings:
         if self.device not in ("auto", "cpu", "cuda"):
             raise TalkoverError(f"--device must be auto, cpu or cuda, not {self.device!r}")
 
-    def tuned(self, kind: type[T]) -> T:
+    def tuned[T](self, kind: type[T]) -> T:
         """A method's own dataclass of settings, filled in from `tune`."""
         hints = get_type_hints(kind)
         known = [one.name for one in fields(kind)]  # type: ignore[arg-type]

@@ -28,7 +28,7 @@ class Segment:
     overlapped: bool = False
 
     @classmethod
-    def of(cls, speaker: str, words: Iterable[Word], overlapped: bool = False) -> "Segment":
+    def of(cls, speaker: str, words: Iterable[Word], overlapped: bool = False) -> Segment:
         words = tuple(words)
         return cls(speaker, words[0].start, max(word.end for word in words), joined(words), words, overlapped)
 

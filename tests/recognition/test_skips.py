@@ -75,7 +75,7 @@ def test_no_word_is_lost_and_times_stay_in_order(mended, seed):
     def scattered(letter, count):
         ends = np.sort(rng.uniform(0.2, 10, count))
         texts = (f"{letter}{'x' * n}{rng.choice(['', '', ',', '.'])}" for n in range(count))
-        return list(map(Word, texts, np.maximum([0, *ends[:-1]], ends - 1.2), ends, [0.9] * count))
+        return list(map(Word, texts, np.maximum([0, *ends[:-1]], ends - 1.2), ends, [0.9] * count, strict=True))
 
     first = scattered("a", 5)
     words = mended(first, np.sort(rng.uniform(0, 10, 6)).reshape(3, 2), scattered("b", 10))

@@ -83,7 +83,7 @@ def test_the_shipped_network_separates_real_voices_and_adapting_helps_once(corpo
 
     def ratio(**settings):
         separator = fit(voices, Settings(**settings), lambda stage, *_: stages.append(stage))
-        return np.mean(list(map(si_sdr, separator.separate(sum(sources), [0, 1]), sources)))
+        return np.mean(list(map(si_sdr, separator.separate(sum(sources), [0, 1]), sources, strict=True)))
 
     shipped, adapted = ratio(adapt=False), ratio(tune=["steps=25"])
     assert 5 < shipped < adapted

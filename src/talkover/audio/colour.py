@@ -1,15 +1,13 @@
 """Cut from a sample what a recording's telephone line or microphone has cut from the voice."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy.signal import firwin2, oaconvolve, welch
 
 from talkover.audio import RATE, Samples
 
-T = TypeVar("T")
-Cuts: TypeAlias = tuple[int, ...]  # dB in each band, or none at all
+type Cuts = tuple[int, ...]  # dB in each band, or none at all
 
 EDGES_HZ = np.array([60, 130, 200, 280, 400, 700, 1200, 2000, 2800, 3400, 3700, 4000, 4400, 5000, 6000, 7000, 8000])
 MIDDLE = slice(3, 9)  # the bands that every line passes
@@ -21,7 +19,7 @@ TELLING_DB = np.pad(np.full(len(EDGES_HZ) - 3, 12), 1, constant_values=20)
 STEP_DB = 3
 
 
-def some_of(blocks: Sequence[T]) -> Sequence[T]:
+def some_of[T](blocks: Sequence[T]) -> Sequence[T]:
     """Enough for a colour, from start to end."""
     return blocks[:: len(blocks) // MOST_BLOCKS + 1]
 

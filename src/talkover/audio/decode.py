@@ -42,7 +42,7 @@ def decode_file(file: BinaryIO, label: str, accept_cut_off: bool = False) -> Ite
     options = NO_PROTOCOLS | ({"ignore_length": "1"} if ending is Ending.PAST_HEADER else {})
     file.seek(0)
     try:
-        with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+        with av.open(file, "r", container_options=options) as container:
             decoder = _Decoder(label, container)
             yield from _in_blocks(decoder.pieces())
             cut_off = ending is Ending.CUT_OFF or decoder.seconds < decoder.promised_seconds - SLACK_SECONDS
@@ -74,9 +74,9 @@ class _Decoder:
         if not container.streams.audio:
             raise TalkoverError(f"{label}: the file holds no audio")
         self.label, self.container, self.stream = label, container, container.streams.audio[0]
-        if self.stream.codec_context is None:
+        if self.stream.cctx is None:
             raise TalkoverError(f"{label}: its audio is in a coding that cannot be decoded")
-        self.channels = self.stream.channels
+        self.channels = self.stream.cctx.channels
         if self.channels > MAX_CHANNELS:
             raise TalkoverError(f"{label}: {self.channels} channels is past the limit of {MAX_CHANNELS}")
         self.origin = (container.start_time or 0) / av.time_base

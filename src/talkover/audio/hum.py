@@ -1,7 +1,5 @@
 """Take out mains hum and other steady tones. They pass for a second voice, and make all voices seem alike."""
 
-from typing import TypeAlias
-
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -10,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 from talkover.audio import RATE, Samples
 from talkover.audio.level import LOUD_RMS, frame_powers, gain_for
 
-Spectrum: TypeAlias = NDArray[np.complex64]
+type Spectrum = NDArray[np.complex64]
 
 WINDOW, HOP = 8192, 2048  # 2 Hz a bin: the mains stay within one, and no voice does
 SHORTEST = 4 * RATE

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from talkover.errors import TalkoverError
 from talkover.progress import Progress, silent
 
 # A file, an open binary file, or float samples at 16 kHz shaped (samples,) or (channels, samples).
-Audio: TypeAlias = str | os.PathLike[str] | BinaryIO | np.ndarray
+type Audio = str | os.PathLike[str] | BinaryIO | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Recording:
         return self.length / RATE
 
     @classmethod
-    def open(cls, audio: Audio, accept_cut_off: bool = False, progress: Progress = silent) -> "Recording":
+    def open(cls, audio: Audio, accept_cut_off: bool = False, progress: Progress = silent) -> Recording:
         if isinstance(audio, np.ndarray):
             return cls.of_blocks("audio", [_checked(audio)], progress)
         if isinstance(audio, str | os.PathLike):
@@ -49,7 +49,7 @@ class Recording:
         return cls.of_blocks("audio", _spooled(audio, accept_cut_off), progress)
 
     @classmethod
-    def of_blocks(cls, name: str, blocks: Iterable[Samples], progress: Progress = silent) -> "Recording":
+    def of_blocks(cls, name: str, blocks: Iterable[Samples], progress: Progress = silent) -> Recording:
         channels: list[Track] = []
         sums, products = np.zeros(1), np.zeros((1, 1))
         for block in blocks:

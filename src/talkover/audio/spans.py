@@ -14,26 +14,26 @@ class Span(NamedTuple):
     end: int
 
     @classmethod
-    def of_seconds(cls, start: float, end: float) -> "Span":
+    def of_seconds(cls, start: float, end: float) -> Span:
         return cls(round(start * RATE), round(end * RATE))
 
     @property
     def length(self) -> int:
         return self.end - self.start
 
-    def widened(self, margin: int, limit: int) -> "Span":
+    def widened(self, margin: int, limit: int) -> Span:
         return Span(max(self.start - margin, 0), min(self.end + margin, limit))
 
-    def within(self, outer: "Span") -> slice:
+    def within(self, outer: Span) -> slice:
         """Where this span lies in the samples of `outer`."""
         return slice(self.start - outer.start, self.end - outer.start)
 
-    def pieces(self, longest: int) -> Iterator["Span"]:
+    def pieces(self, longest: int) -> Iterator[Span]:
         return (Span(start, min(start + longest, self.end)) for start in range(self.start, self.end, longest))
 
-    def even_pieces(self, longest: int) -> list["Span"]:
+    def even_pieces(self, longest: int) -> list[Span]:
         edges = np.linspace(*self, -(-self.length // longest) + 1).astype(int).tolist()
-        return list(map(Span, edges, edges[1:]))
+        return list(map(Span, edges[:-1], edges[1:], strict=True))
 
 
 def runs(flags: NDArray[np.bool_], hop: int = 1) -> list[Span]:

@@ -24,7 +24,7 @@ class Track:
         weakref.finalize(self, self._file.close)
 
     @classmethod
-    def of(cls, samples: Samples) -> "Track":
+    def of(cls, samples: Samples) -> Track:
         track = cls()
         track.write(0, samples)
         return track

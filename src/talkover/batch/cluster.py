@@ -80,7 +80,7 @@ class Seat:
 
 def work_on_ray(
     jobs: Sequence[Job], order: Order, address: str, workers: int, progress: Progress
-) -> Generator[tuple[Job, Iterator[Piece]], None, None]:
+) -> Generator[tuple[Job, Iterator[Piece]]]:
     """Each job with its pieces, in the order that they finish."""
     with _connected(address) as ray:
         stored = {path.name: path.read_bytes() for path in order.stored_files}

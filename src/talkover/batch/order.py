@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     write: Callable[[BinaryIO], object]
 
     @classmethod
-    def of(cls, format: str, suffix: str, content: bytes) -> "Piece":
+    def of(cls, format: str, suffix: str, content: bytes) -> Piece:
         return cls(format, suffix, lambda file: file.write(content))
 
 

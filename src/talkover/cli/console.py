@@ -16,7 +16,7 @@ def tell(message: str) -> None:
 class Bar:
     """A progress hook that draws the stage at hand and, in a batch, how many recordings are through."""
 
-    def __init__(self, display: "rich.Progress", recordings: int) -> None:
+    def __init__(self, display: rich.Progress, recordings: int) -> None:
         self.display, self.stage = display, "Reading"
         self.batch = display.add_task(f"{recordings} recordings", total=recordings, visible=recordings > 1)
         self.task = display.add_task(self.stage, total=None)

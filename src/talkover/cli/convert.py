@@ -65,7 +65,7 @@ def convert(
         print(path)
 
 
-def _sound(transcript: Transcript, audio: Path, separated: Path | None) -> "Sound":
+def _sound(transcript: Transcript, audio: Path, separated: Path | None) -> Sound:
     from talkover.audio.recording import Recording
     from talkover.formats.page.sound import Sound
 

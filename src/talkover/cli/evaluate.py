@@ -82,7 +82,7 @@ def score(
     print(_as_json(result) if json else _as_table(result))
 
 
-def _tracks(folder: Path | None) -> dict[str, "Samples"]:
+def _tracks(folder: Path | None) -> dict[str, Samples]:
     from talkover.audio.read import audio_files, read_audio
 
     return {unquote(path.stem): read_audio(path) for path in audio_files(folder)} if folder else {}
@@ -92,8 +92,8 @@ def _speaker(stem: str, known: list[str]) -> str:
     return max((name for name in known if stem.endswith(f".{name}")), key=len, default=stem)
 
 
-def _as_json(result: "Score") -> str:
-    def counts(errors: "WordErrors") -> dict[str, float | None]:
+def _as_json(result: Score) -> str:
+    def counts(errors: WordErrors) -> dict[str, float | None]:
         return {"rate": errors.rate, **asdict(errors)}
 
     speakers = {name: counts(errors) for name, errors in result.by_speaker.items()}
@@ -102,7 +102,7 @@ def _as_json(result: "Score") -> str:
     return json_module.dumps({"speakers": speakers, **totals, "si_sdr": result.si_sdr}, ensure_ascii=False, indent=1)
 
 
-def _as_table(result: "Score") -> str:
+def _as_table(result: Score) -> str:
     rows = [*result.by_speaker.items(), *((title, getattr(result, name)) for name, title in TOTALS.items())]
     width = max(len(name) for name, _ in rows)
     lines = [f"{'':{width}}  error  words  wrong  missed  extra"]

@@ -92,7 +92,7 @@ def separate(
     return _run(recordings, voice, [VOICES], output_dir, settings, _cluster(ray, ray_workers), quiet)
 
 
-def _cluster(address: str | None, workers: int) -> "Cluster | None":
+def _cluster(address: str | None, workers: int) -> Cluster | None:
     if workers < 1 or (workers > 1 and not address):
         raise TalkoverError("--ray-workers goes with --ray, and must be at least 1")
     from talkover.batch import Cluster
@@ -106,7 +106,7 @@ def _run(
     formats: list[str],
     folder: Path | None,
     settings: Settings,
-    cluster: "Cluster | None",
+    cluster: Cluster | None,
     quiet: bool,
 ) -> int:
     from talkover.batch import run_batch
@@ -138,10 +138,10 @@ def _run(
     return 1 if counts["failed"] else 0
 
 
-def _printed(sources: Sequence["Source"], order: "Order", bar: Bar) -> Iterator["Outcome"]:
+def _printed(sources: Sequence[Source], order: Order, bar: Bar) -> Iterator[Outcome]:
     from talkover.batch import attempt
 
-    def show(source: "Source") -> list[Path]:
+    def show(source: Source) -> list[Path]:
         (piece,) = order.fulfil(source.path, source.path.stem, order.formats, bar)
         piece.write(file := io.BytesIO())
         bar.print(f"==> {source.label} <==\n" * (len(sources) > 1) + file.getvalue().decode())

@@ -59,7 +59,7 @@ def remove(name: str, /) -> None:
     talkover.remove_voice(name)
 
 
-def _described(voice: "StoredVoice") -> str:
+def _described(voice: StoredVoice) -> str:
     minutes, seconds = divmod(round(voice.seconds), 60)
     clips = f"{voice.clips} clip{'s' * (voice.clips != 1)}"
     return f"{voice.name}\t{minutes}:{seconds:02} in {clips}, {voice.clips_with_words} with words"

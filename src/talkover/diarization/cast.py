@@ -48,7 +48,7 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     forced = fewest if fewest > len(expected) else 1  # an expected voice need never be heard alone
     microphones = find_people(recording, forced, most, choose_device(settings.device), progress)
     people = [person for microphone in microphones for person in microphone.people]
-    colour = cache(lambda: np.max([own for microphone in microphones for own in microphone.colours()], axis=0))
+    colour = cache(lambda: np.stack([own for one in microphones for own in one.colours()]).max(axis=0))
     expected = [voice.suited_to(colour()) for voice in expected]
     prints = {voice: print_of_voice(voice) for voice in expected}
     known = _matched(people, {voice: print_anywhere(voice) for voice in expected}, EXPECTED)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,9 @@ from scipy.optimize import nnls
 from talkover.audio import Samples
 from talkover.diarization.prints import unit
 
-Group: TypeAlias = NDArray[np.intp]  # rows of the prints
-Times: TypeAlias = NDArray[np.float64]
-Flags: TypeAlias = NDArray[np.bool_]
+type Group = NDArray[np.intp]  # rows of the prints
+type Times = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
 
 MOST_PRINTS = 3000  # the tree takes memory by the square of this
 FIRST_GROUPS = (4, 32)  # even a few prints may be of several people
@@ -89,7 +88,7 @@ def _with_one_more(
 
     def evidence(newcomer: Group) -> float:
         taken, own = members[:, newcomer], traits[newcomer]
-        left, others = sizes - taken.sum(axis=1), unit(sums - taken @ own)
+        left, others = sizes - taken.sum(axis=1), unit(sums - taken.astype(np.float32) @ own)
         crowded = len(newcomer) >= LEAST_PRINTS and calm[newcomer].mean() < CALM_SHARE
         if not left.all() or (crowded and is_blend(centre(own), list(others))):
             return -np.inf

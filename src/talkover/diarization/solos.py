@@ -74,5 +74,5 @@ def find_solos(track: Track, speech: Sequence[Span], device: torch.device, progr
     smooth = uniform_filter1d(crowd, SMOOTH_FRAMES)
     ripples = ripples_of(map(track.read, windows))
     telling = ripples if tells_apart(ripples, prints) else None
-    surely_calm = max(CROWDED, np.quantile(chances, 0.12))
+    surely_calm = max(CROWDED, float(np.quantile(chances, 0.12)))
     return Solos(windows, calm[kept], prints, telling, smooth, surely_calm)

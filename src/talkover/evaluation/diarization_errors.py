@@ -18,7 +18,7 @@ class DiarizationErrors:
     invented: float = 0.0
     confused: float = 0.0
 
-    def __add__(self, other: "DiarizationErrors") -> "DiarizationErrors":
+    def __add__(self, other: DiarizationErrors) -> DiarizationErrors:
         return DiarizationErrors(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
     @property

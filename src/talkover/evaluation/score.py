@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -24,7 +23,7 @@ from talkover.evaluation.word_errors import (
 from talkover.formats import read_transcript
 from talkover.transcript import Transcript
 
-Scored: TypeAlias = Transcript | str | os.PathLike[str]
+type Scored = Transcript | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def timed_words(transcript: Transcript, normalize: Normalizer) -> dict[str, list
         texts = normalizer(normalize)(segment.text).split()
         letters = list(accumulate(map(len, texts), initial=0))
         times = [segment.start + (segment.end - segment.start) * count / max(letters[-1], 1) for count in letters]
-        words[segment.speaker] += map(TimedWord, texts, times, times[1:])
+        words[segment.speaker] += map(TimedWord, texts, times[:-1], times[1:], strict=True)
     return words
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from functools import cache
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -12,8 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from talkover.transcript import Transcript
 
-T = TypeVar("T")
-Normalizer: TypeAlias = Literal["english", "basic", "none"]
+type Normalizer = Literal["english", "basic", "none"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class WordErrors:
     deletions: int = 0
     insertions: int = 0
 
-    def __add__(self, other: "WordErrors") -> "WordErrors":
+    def __add__(self, other: WordErrors) -> WordErrors:
         return WordErrors(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
     @property
@@ -63,7 +62,7 @@ def errors_by_name(said: Mapping[str, list[str]], heard: Mapping[str, list[str]]
     return {name: count_errors(said.get(name, []), heard.get(name, [])) for name in {**said, **heard}}
 
 
-def best_matching(
+def best_matching[T](
     said: Mapping[str, list[T]], heard: Mapping[str, list[T]], count: Callable[[list[T], list[T]], WordErrors]
 ) -> dict[tuple[str | None, str | None], WordErrors]:
     """Pair reference speakers with transcript speakers for the fewest errors. None stands for nobody."""

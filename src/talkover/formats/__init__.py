@@ -52,7 +52,7 @@ def chosen_formats(given: Iterable[str]) -> list[str]:
     return [name for name in FORMATS if name in names or "all" in names]
 
 
-def render(transcript: Transcript, format: str = "txt", sound: "Sound | None" = None) -> str:
+def render(transcript: Transcript, format: str = "txt", sound: Sound | None = None) -> str:
     """The transcript in one format. Only html uses the `sound`."""
     names = chosen_formats([format])
     if len(names) > 1:
@@ -63,7 +63,7 @@ def render(transcript: Transcript, format: str = "txt", sound: "Sound | None" = 
     return write(printable(transcript), sound) if names == ["html"] else write(printable(transcript))
 
 
-def render_files(transcript: Transcript, format: str, sound: "Sound | None" = None) -> dict[str, str]:
+def render_files(transcript: Transcript, format: str, sound: Sound | None = None) -> dict[str, str]:
     """The text of each file that one of `FORMATS` needs, by what follows the stem in the file's name."""
     suffix = FORMATS[format].suffix
     if not FORMATS[format].per_speaker:

@@ -34,7 +34,7 @@ class Passage:
     """Speech of one voice, no longer than the recogniser's `longest_seconds`."""
 
     samples: Samples
-    voice: "Voice | None" = None
+    voice: Voice | None = None
     log_mel: Samples | None = None  # in the recogniser's front end; if given, it is heard in place of the samples
     separated: bool = False
 
@@ -55,7 +55,7 @@ class Recogniser(Protocol):
 
 
 class Decoder(Protocol):
-    def decode(self, mixture: "Track", speech: Sequence["Span"], progress: Progress) -> list[list[Word]]:
+    def decode(self, mixture: Track, speech: Sequence[Span], progress: Progress) -> list[list[Word]]:
         """Each voice's words, timed within the recording."""
 
 

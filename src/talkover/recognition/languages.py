@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import TypeAlias
 
 from talkover.audio import RATE
 from talkover.audio.spans import Span
 from talkover.resume import finish, finished, packed, unpacked
 
-Chances: TypeAlias = Mapping[str, float]  # by language
+type Chances = Mapping[str, float]  # by language
 
 # What a language needs that the voice has not spoken yet. A strong accent reaches odds of nearly 20.
 SURE, ODDS, SHORTEST = 0.75, 30, RATE

@@ -29,8 +29,8 @@ class Gap(NamedTuple):
     end: float
 
 
-Hear = Callable[[float, float], list[Word]]  # the words between two times, timed like the others
-Times = NDArray[np.floating]
+type Hear = Callable[[float, float], list[Word]]  # the words between two times, timed like the others
+type Times = NDArray[np.floating]
 
 
 def with_skipped(words: Sequence[Word], chances: Samples, end: float, hear: Hear) -> list[Word]:

@@ -70,7 +70,7 @@ def _is_whole(folder: Path) -> bool:
     """The receipt is written last, so a folder that a kill or a full disk cut short is never trusted."""
     try:
         return json.loads((folder / RECEIPT).read_bytes()).items() <= _sizes(folder).items()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

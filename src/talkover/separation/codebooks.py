@@ -32,7 +32,7 @@ class Codebook:
     def pooled_variance(self) -> Samples:
         return self.weights @ self.variances
 
-    def shifted(self, gain: float | Samples) -> "Codebook":
+    def shifted(self, gain: float | Samples) -> Codebook:
         """The same voice with exp(`gain`) times the power, in all bands or in each."""
         return replace(self, means=(self.means + gain).astype(np.float32))
 

@@ -64,7 +64,8 @@ class Analysis:
     def power(self, rows: Samples) -> Samples:
         places = np.split(rows, self.tuning.frames, axis=1)
         spectra = np.mean([place[len(places) - 1 - n : len(rows) - n] for n, place in enumerate(places)], axis=0)
-        return self.bands.spread((spectra / self.weights) ** (2 / self.tuning.exponent) + FLOOR)
+        power = (spectra / self.weights) ** (2 / self.tuning.exponent) + FLOOR
+        return self.bands.spread(power.astype(np.float32))
 
 
 @dataclass(frozen=True)

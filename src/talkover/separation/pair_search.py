@@ -3,7 +3,7 @@
 After Raj, Singh and Smaragdis, Eqs. 6 to 8. Frames are natural logarithms of powers, shaped (frames, bands).
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -13,7 +13,7 @@ from talkover.audio import Samples
 from talkover.separation.codebooks import BLOCK, Codebook
 from talkover.separation.normal import log_cdf
 
-Gaussians: TypeAlias = tuple[Samples, Samples, Samples, Samples]  # means, 1/σ, log(1/σ) and weights
+type Gaussians = tuple[Samples, Samples, Samples, Samples]  # means, 1/σ, log(1/σ) and weights
 
 SLACK = 0.9999  # so that rounding never lifts a bound above the cost that it bounds
 FAST = {"reassoc", "contract", "nsz", "nnan", "arcp"}

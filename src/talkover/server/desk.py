@@ -5,12 +5,9 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from talkover.progress import Progress
 from talkover.server.refusal import Refusal
-
-T = TypeVar("T")
 
 
 class Abandoned(Exception):
@@ -33,7 +30,7 @@ class Desk:
         finally:
             self.taken -= 1
 
-    async def run(self, work: Callable[[Progress], T], progress: Progress) -> T:
+    async def run[T](self, work: Callable[[Progress], T], progress: Progress) -> T:
         """`progress` is called on the event loop. Cancelling stops the work at its next report."""
         loop, abandoned = asyncio.get_running_loop(), threading.Event()
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from fastapi import Request, Response
 from starlette.exceptions import HTTPException
@@ -25,7 +25,7 @@ from talkover.server.form import MAX_FIELD_BYTES, MAX_FIELDS, NOT_AN_UPLOAD, Upl
 from talkover.server.refusal import Refusal
 from talkover.settings import Settings
 
-Event: TypeAlias = dict[str, Any]
+type Event = dict[str, Any]
 
 QUIET_SECONDS = 10  # a stream says something at least this often, or proxies would drop it
 STREAM_HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-store")]
@@ -75,7 +75,7 @@ class Exchange(Response):
             for task in (work, hang_up, relay):
                 task.cancel()
 
-    async def _relay(self, news: "asyncio.Queue[Event]") -> None:
+    async def _relay(self, news: asyncio.Queue[Event]) -> None:
         """The stream opens with the first progress, so bad input still gets a status of its own."""
         event = await news.get()
         while True:

@@ -49,7 +49,7 @@ def _fitted_to(path: Path, clip_digests: set[str]) -> bool:
     try:
         with safe_open(path, "np") as entry:
             clips = set((entry.metadata() or {}).get("clips", "").split())
-    except (OSError, SafetensorError):
+    except OSError, SafetensorError:
         return True
     return any(digest[:16] in clips for digest in clip_digests)
 

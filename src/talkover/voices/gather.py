@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 from talkover.audio.read import audio_files
 from talkover.errors import TalkoverError
@@ -14,7 +13,7 @@ from talkover.voices.store import list_voices, load_voice
 from talkover.voices.voice import Voice, checked_name, refuse_shared_samples
 
 # Stored names, "NAME=PATH" texts and Voice objects, or a mapping from names to their files and folders.
-Voices: TypeAlias = str | Iterable[str | Voice] | Mapping[str, Location | Iterable[Location]]
+type Voices = str | Iterable[str | Voice] | Mapping[str, Location | Iterable[Location]]
 
 
 def gather_voices(given: Voices) -> list[Voice]:

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.files import read_text
 from talkover.voices.voice import Clip, Voice, checked_name
 
-Location: TypeAlias = str | os.PathLike[str]
+type Location = str | os.PathLike[str]
 
 MAX_MINUTES = 120
 LEAST_SPEECH_SECONDS = 0.3

@@ -51,12 +51,12 @@ class Voice:
         parts = [(clip.digest, clip.words, *clip.cuts) for clip in self.clips]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
-    def suited_to(self, colour: Samples) -> "Voice":
+    def suited_to(self, colour: Samples) -> Voice:
         """As it would sound in a recording of this colour."""
         cuts = cuts_for(colour_of(some_of([block for clip in self.clips for block in clip.blocks()])), colour)
         return self.cut_by(cuts) if cuts else self
 
-    def cut_by(self, cuts: Cuts) -> "Voice":
+    def cut_by(self, cuts: Cuts) -> Voice:
         return replace(self, clips=tuple(replace(clip, cuts=cuts) for clip in self.clips))
 
     def speech(self, most_seconds: float) -> Samples:

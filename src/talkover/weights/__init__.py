@@ -3,12 +3,9 @@
 import hashlib
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from safetensors.torch import load_file
 from torch import Tensor, nn
-
-Network = TypeVar("Network", bound=nn.Module)
 
 STEP = ":step"  # ends the name of what one unit is worth in each row of an 8-bit matrix
 
@@ -22,7 +19,7 @@ def read_weights(path: Path) -> dict[str, Tensor]:
     return {name: value * stored.get(name + STEP, 1) for name, value in stored.items() if not name.endswith(STEP)}
 
 
-def with_weights(network: Network, name: str) -> Network:
+def with_weights[Network: nn.Module](network: Network, name: str) -> Network:
     network.load_state_dict(read_weights(path_of(name)))
     return network
 

@@ -1,12 +1,11 @@
 """Arrange segments for reading: paragraphs while one person talks, and columns side by side while several do."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 from talkover.transcript import Segment
 
 # Each speaker's segments, in the order that they begin.
-Block: TypeAlias = dict[str, list[Segment]]
+type Block = dict[str, list[Segment]]
 
 OVERLAP_SECONDS = 0.3  # a briefer overlap is only a change of speaker
 COLUMN_SECONDS = 20  # longer columns would drift apart, and not fit on a screen

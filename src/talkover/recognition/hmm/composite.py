@@ -29,11 +29,11 @@ ALONE_COST = 4.0  # nats a frame, since the other's best state is taken without 
 JOINT_COSTS = ("word_cost=35", "filler_cost=130")  # both keep to the grammar, so other speech is less likely
 
 
-def compose(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "InTurn":
+def compose(voices: Sequence[Voice], settings: Settings, progress: Progress) -> InTurn:
     return InTurn(Task.of(voices, range(1, 5), settings, progress))
 
 
-def joint(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "Together":
+def joint(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Together:
     return Together(Task.of(voices, range(2, 3), replace(settings, tune=[*JOINT_COSTS, *settings.tune]), progress))
 
 
@@ -60,7 +60,7 @@ class InTurn:
                     pool.shutdown(cancel_futures=True)
         return words
 
-    def composite(self, target: int, surroundings: Surroundings) -> "Composite":
+    def composite(self, target: int, surroundings: Surroundings) -> Composite:
         others = {voice: models for voice, models in enumerate(self.task.models) if voice != target}
         graph = interferer_graph(list(others.values()), self.task.options.bigram) if others else NOBODY
         states = [(voice, models.collapsed) for voice, models in others.items()]
@@ -103,7 +103,7 @@ class Composite:
     @classmethod
     def of(
         cls, task: Task, target: int, others: Sequence[tuple[int, Mixtures]], graph: Graph, surroundings: Surroundings
-    ) -> "Composite":
+    ) -> Composite:
         models, options = task.models[target], surroundings.options
         own = [(target, models.states)]
         sums = (surroundings.heard([own, others], [share, 1 - share]) for share in options.shares)

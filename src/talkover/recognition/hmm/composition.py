@@ -6,7 +6,6 @@ each band by that sound's share of the power.
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,9 +14,9 @@ from talkover.recognition.hmm.gaussians import Mixtures
 DRAWS = 48
 
 # Means and variances, each shaped (Gaussians, 1 or 2, cepstra).
-Gaussians: TypeAlias = tuple[np.ndarray, np.ndarray]
+type Gaussians = tuple[np.ndarray, np.ndarray]
 # For each of the first Gaussians in turn, its sums with all of the second. The array is the cosine transform.
-Approximation: TypeAlias = Callable[[Gaussians, Gaussians, np.ndarray], Iterator[Gaussians]]
+type Approximation = Callable[[Gaussians, Gaussians, np.ndarray], Iterator[Gaussians]]
 
 
 def amplified(mixtures: Mixtures, log_gains: np.ndarray | float, cosines: np.ndarray) -> Mixtures:

@@ -1,7 +1,6 @@
 """A grammar as it is written, whichever its format."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 
 @dataclass(frozen=True)
@@ -18,20 +17,20 @@ class Reference:
 
 @dataclass(frozen=True)
 class Series:
-    parts: tuple["Expression", ...]  # with none, it matches silence
+    parts: tuple[Expression, ...]  # with none, it matches silence
 
 
 @dataclass(frozen=True)
 class Choice:
-    options: tuple["Expression", ...]  # with none, it matches nothing
+    options: tuple[Expression, ...]  # with none, it matches nothing
 
 
 @dataclass(frozen=True)
 class Repeat:
-    body: "Expression"  # once or more
+    body: Expression  # once or more
 
 
-Expression: TypeAlias = Token | Reference | Series | Choice | Repeat
+type Expression = Token | Reference | Series | Choice | Repeat
 
 
 def optional(body: Expression) -> Expression:

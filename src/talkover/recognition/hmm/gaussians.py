@@ -19,14 +19,14 @@ class Mixtures(NamedTuple):
     variances: np.ndarray
 
     @classmethod
-    def joined(cls, parts: Sequence["Mixtures"]) -> "Mixtures":
+    def joined(cls, parts: Sequence[Mixtures]) -> Mixtures:
         return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
-    def one_by_one(self) -> "Mixtures":
+    def one_by_one(self) -> Mixtures:
         """Each Gaussian as a state of its own."""
         return Mixtures(*(array.reshape(-1, 1, *array.shape[2:]) for array in self))
 
-    def of_features(self, features: slice) -> "Mixtures":
+    def of_features(self, features: slice) -> Mixtures:
         return Mixtures(self.log_weights, self.means[..., features], self.variances[..., features])
 
 

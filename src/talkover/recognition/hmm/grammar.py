@@ -22,7 +22,7 @@ class Grammar:
     accepting: frozenset[int]
 
     @classmethod
-    def of_sentence(cls, words: Sequence[str]) -> "Grammar":
+    def of_sentence(cls, words: Sequence[str]) -> Grammar:
         return cls([*({word: n} for n, word in enumerate(words, 1)), {}], frozenset({len(words)}))
 
     @property

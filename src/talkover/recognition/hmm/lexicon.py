@@ -8,12 +8,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TypeAlias
 
 from talkover.errors import TalkoverError
 from talkover.files import read_text
 
-Pronunciation: TypeAlias = tuple[str, ...]
+type Pronunciation = tuple[str, ...]
 
 PHONEMES = (
     *("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW"),
@@ -34,7 +33,7 @@ class Lexicon:
     added: dict[str, list[Pronunciation]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path | None) -> "Lexicon":
+    def read(cls, path: Path | None) -> Lexicon:
         """CMUdict, with the user's pronunciations from a file in its format."""
         added = defaultdict(list)
         for number, line in enumerate(read_text(path).splitlines() if path else [], 1):

@@ -35,7 +35,7 @@ _POINTS = np.linspace(-REACH, REACH, 2 * REACH * PER_DEVIATION + 1)
 DENSITY, INTEGRAL = np.exp(-(_POINTS**2) / 2) / np.sqrt(2 * np.pi), ndtr(_POINTS)
 
 
-def marginal(voices: Sequence[Voice], settings: Settings, progress: Progress) -> "Marginalising":
+def marginal(voices: Sequence[Voice], settings: Settings, progress: Progress) -> Marginalising:
     task = Task.of(voices, range(2, 3), settings, progress)
     first, second = (_codebook(voice, task.options.cepstra) for voice in voices)
     return Marginalising(task, first, second)

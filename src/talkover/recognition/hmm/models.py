@@ -51,7 +51,7 @@ class Models:
         return parts | units | {"successions": self.successions, "floor": self.floor}
 
     @classmethod
-    def of_arrays(cls, arrays: Arrays) -> "Models":
+    def of_arrays(cls, arrays: Arrays) -> Models:
         states, collapsed, spectral = (Mixtures(*(arrays[f"{n}.{key}"] for key in Mixtures._fields)) for n in MIXTURES)
         units = Units(arrays["names"], arrays["stay"])
         return cls(units, states, collapsed, spectral, arrays["successions"], arrays["floor"])

@@ -7,7 +7,7 @@ arcs and not the product, and the inner loops run over whole rows.
 
 from collections.abc import Callable, Iterable, Sequence
 from math import isqrt
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -17,7 +17,7 @@ MOST_PAIRS = 1 << 16  # live in one frame
 WINDOW, LOOK_AHEAD = 600, 200  # frames
 
 # For some frames, one table or several rival ones, each shaped (frames, first chain's states, second chain's states).
-Scores: TypeAlias = Callable[[slice], Iterable[np.ndarray]]
+type Scores = Callable[[slice], Iterable[np.ndarray]]
 
 
 class Graph(NamedTuple):
@@ -38,7 +38,7 @@ class Graph(NamedTuple):
         arcs: Sequence[tuple[int, int, float]],
         initial: dict[int, float],
         final: Iterable[int],
-    ) -> "Graph":
+    ) -> Graph:
         table = np.array(arcs, np.float64).reshape(-1, 3)
         sources, targets, weights = table[np.argsort(table[:, 0], kind="stable")].T
         begins, ends = np.full(len(states), NEVER), np.zeros(len(states), np.bool_)
@@ -47,10 +47,10 @@ class Graph(NamedTuple):
         targets, weights = targets.astype(np.int64), weights.astype(np.float32)
         return cls(np.array(states, np.uint32), offsets, targets, weights, begins, ends)
 
-    def within(self, beam: float) -> "Graph":
+    def within(self, beam: float) -> Graph:
         return self._replace(beam=float(beam))
 
-    def after(self, node: int) -> "Graph":
+    def after(self, node: int) -> Graph:
         """The same chain, begun one step on from `node`."""
         arcs, initial = slice(*self.offsets[node : node + 2]), np.full_like(self.initial, NEVER)
         np.maximum.at(initial, self.targets[arcs], self.weights[arcs])

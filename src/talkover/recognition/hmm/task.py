@@ -32,7 +32,7 @@ class Task:
     networks: Sequence[Network]
 
     @classmethod
-    def of(cls, voices: Sequence[Voice], counts: range, settings: Settings, progress: Progress) -> "Task":
+    def of(cls, voices: Sequence[Voice], counts: range, settings: Settings, progress: Progress) -> Task:
         """`counts` is how many voices the method takes."""
         options = settings.tuned(Options)
         if not settings.grammar:

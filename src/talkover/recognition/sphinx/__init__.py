@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from talkover.recognition.sphinx.recogniser import Sphinx
 
 
-def load(settings: Settings, progress: Progress) -> "Sphinx":
+def load(settings: Settings, progress: Progress) -> Sphinx:
     if not find_spec("pocketsphinx"):
         raise TalkoverError("--model sphinx needs an extra: pip install 'talkover[sphinx]'")
     if settings.language and settings.language.lower().replace("_", "-").partition("-")[0] != "en":

@@ -21,7 +21,7 @@ class Take(NamedTuple):
     speaking: Tensor  # (frames,), 0 or 1
 
     @classmethod
-    def of(cls, spectrum: Tensor) -> "Take":
+    def of(cls, spectrum: Tensor) -> Take:
         power = power_of(spectrum)
         mean = power.mean() + 1e-20
         level = power[:, spectrum.shape[1] // 90 :].mean(-1) / mean  # rumble is not speech
@@ -37,7 +37,7 @@ class Batch(NamedTuple):
     speaking: Tensor  # (batch, voices, frames)
     crowd: Tensor  # (batch, frames): how many speak, strangers too
 
-    def to(self, device: torch.device) -> "Batch":
+    def to(self, device: torch.device) -> Batch:
         return Batch(*(part.to(device) for part in self))
 
 
