@@ -4,11 +4,13 @@ import io
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import constants, snapshot_download
 from huggingface_hub.utils import logging, tqdm
 
 from talkover.errors import TalkoverError
 from talkover.progress import Progress
+
+LONGEST_WAIT = 86_400  # seconds; a timeout of a month or more, set to mean "never", overflows as the client connects
 
 
 def download(name: str, patterns: list[str], progress: Progress) -> Path:
@@ -21,6 +23,8 @@ def download(name: str, patterns: list[str], progress: Progress) -> Path:
                 progress(f"Downloading {name}", self.n, self.total)
 
     logging.set_verbosity_error()  # it nags for a token, which no public model needs
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
+    constants.HF_HUB_DOWNLOAD_TIMEOUT = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, LONGEST_WAIT)
     try:
         return Path(snapshot_download(name, allow_patterns=patterns, tqdm_class=Bar))
     except Exception as error:  # the client raises its own errors, and those of whichever HTTP library it uses
