@@ -11,21 +11,31 @@ from talkover.diarization.prints import print_of_voice
 from talkover.voices.voice import Clip, Voice
 
 
-@pytest.mark.parametrize(("likeness", "others", "named"), [(0.67, 1, True), (0.67, 20, False), (0.8, 120, True)])
-def test_a_large_store_needs_a_closer_likeness(monkeypatch, likeness, others, named):
+def is_named(monkeypatch, likeness, seconds=100, others=1, cuts=()):
+    """Whether a person who speaks for `seconds` gets the name of the stored voice that has this cosine to them."""
     axes = np.eye(160)
-    person, ann = Person(axes[:1], [], []), Voice("Ann", ())
+    person, ann = Person(axes[[0] * seconds], [], []), Voice("Ann", (Clip(np.zeros(1), cuts=cuts),))
     prints = {Voice(str(n), ()): axes[n + 2] for n in range(others)}
     prints[ann] = likeness * axes[0] + (1 - likeness**2) ** 0.5 * axes[1]
     monkeypatch.setattr(cast, "print_anywhere", prints.get)
-    assert cast._recognised([person], iter(prints)) == ({person: ann} if named else {})
+    named = cast._recognised([person], iter(prints))
+    assert named in ({}, {person: ann})
+    return bool(named)
+
+
+@pytest.mark.parametrize(("likeness", "others", "named"), [(0.67, 1, True), (0.67, 20, False), (0.8, 120, True)])
+def test_a_large_store_needs_a_closer_likeness(monkeypatch, likeness, others, named):
+    assert is_named(monkeypatch, likeness, others=others) == named
 
 
 @pytest.mark.parametrize(("cuts", "named"), [((), True), ((9,) * 16, False)])
 def test_a_sample_cut_to_suit_the_recording_needs_a_closer_likeness(monkeypatch, cuts, named):
-    person, ann = Person(np.eye(1, 2), [], []), Voice("Ann", (Clip(np.zeros(1), cuts=cuts),))
-    monkeypatch.setattr(cast, "print_anywhere", lambda _: np.array([0.72, 0.69]))
-    assert bool(cast._recognised([person], [ann])) == named
+    assert is_named(monkeypatch, 0.72, cuts=cuts) == named
+
+
+@pytest.mark.parametrize(("likeness", "seconds", "named"), [(0.62, 6, True), (0.62, 100, False), (0.55, 1, False)])
+def test_a_little_speech_may_be_a_little_less_alike(monkeypatch, likeness, seconds, named):
+    assert is_named(monkeypatch, likeness, seconds) == named
 
 
 @pytest.mark.parametrize(("share", "learnt_from"), [(0.1, True), (0.45, False)])

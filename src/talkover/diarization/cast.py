@@ -12,7 +12,7 @@ from talkover.audio.recording import Recording
 from talkover.audio.spans import Span, seconds_in
 from talkover.audio.track import BLOCK, Track
 from talkover.device import choose_device
-from talkover.diarization.clustering import LEAST_PRINTS, SAME_FOR_A_SENTENCE, SAME_PERSON, is_blend
+from talkover.diarization.clustering import LEAST_PRINTS, SAME_FOR_A_SENTENCE, SAME_PERSON, is_blend, stretch_for
 from talkover.diarization.people import Microphone, Person, find_people
 from talkover.diarization.prints import print_anywhere, print_of_voice
 from talkover.progress import Progress
@@ -23,7 +23,7 @@ from talkover.voices.voice import Clip, Voice
 MOST_FOUND = 8  # unless the user asks for more
 # A voice that the user expects here is named more readily than one that is merely in the store.
 EXPECTED = 0.4
-STORE_SIZES, STORED = (4, 16, 100), (0.64, 0.7, 0.75)  # each further voice is one that a stranger may resemble
+STORE_SIZES, STORED = (4, 16, 100), (0.65, 0.7, 0.75)  # each further voice is one that a stranger may resemble
 CUT_DOUBT = 0.85  # a sample that is cut to suit the recording comes nearer to strangers too
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
 CLEAR_LEAD = 0.15  # of a person's likeness to their own voice, over that to one who was not found
@@ -51,7 +51,9 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
     colour = cache(lambda: np.stack([own for one in microphones for own in one.colours()]).max(axis=0))
     expected = [voice.suited_to(colour()) for voice in expected]
     prints = {voice: print_of_voice(voice) for voice in expected}
-    known = _matched(people, {voice: print_anywhere(voice) for voice in expected}, EXPECTED)
+    known = _matched(
+        {one: one.centre for one in people}, {voice: print_anywhere(voice) for voice in expected}, EXPECTED
+    )
     unheard = [voice for voice in expected if voice not in known.values()]
     others = [person for person in people if person not in known]
     strangers = [person for person in others if _is_stranger(person, list(prints.values()), bool(unheard))]
@@ -88,22 +90,24 @@ def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) ->
     return not is_blend(person.centre, prints) and all(person.centre @ own < same for own in prints)
 
 
-def _matched(people: Sequence[Person], prints: dict[Voice, Samples], least: float) -> dict[Person, Voice]:
+def _matched(people: dict[Person, Samples], prints: dict[Voice, Samples], least: float) -> dict[Person, Voice]:
     if not people or not prints:
         return {}
-    cosines = np.stack([person.centre for person in people]) @ np.stack(list(prints.values())).T
+    cosines = np.stack(list(people.values())) @ np.stack(list(prints.values())).T
     rows, columns = linear_sum_assignment(np.maximum(cosines, least), maximize=True)
-    return {people[r]: list(prints)[c] for r, c in zip(rows, columns, strict=True) if cosines[r, c] > least}
+    return {list(people)[r]: list(prints)[c] for r, c in zip(rows, columns, strict=True) if cosines[r, c] > least}
 
 
 def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Person, Voice]:
     """The store may be large, so only voices that are like somebody here stay in memory."""
     alike, count = {}, 0
+    # A short recording gives a rough print, which falls short of anybody's. One of a word or two gets no more leeway.
+    people = {one: one.centre * stretch_for(max(len(one.prints), LEAST_PRINTS)) for one in strangers}
     for voice in stored:
         own, count = print_anywhere(voice) * (CUT_DOUBT if any(clip.cuts for clip in voice.clips) else 1), count + 1
-        if any(person.centre @ own > min(STORED) for person in strangers):
+        if any(centre @ own > min(STORED) for centre in people.values()):
             alike[voice] = own
-    return _matched(strangers, alike, float(np.interp(count, STORE_SIZES, STORED)))
+    return _matched(people, alike, float(np.interp(count, STORE_SIZES, STORED)))
 
 
 def _voice(track: Track, person: Person, enrolled: Voice | None, unheard: list[Voice], among_strangers: bool) -> Voice:

@@ -141,8 +141,13 @@ def likeness(first: Samples, second: Samples) -> float:
     return float(_stretched_centre(first) @ _stretched_centre(second))
 
 
+def stretch_for(count: int) -> float:
+    """What brings the cosines of a centre of `count` prints to those that many more would give."""
+    return (1 + SMALL_GROUP / count) ** 0.5
+
+
 def _stretched_centre(prints: Samples) -> Samples:
-    return centre(prints) * (1 + SMALL_GROUP / len(prints)) ** 0.5
+    return centre(prints) * stretch_for(len(prints))
 
 
 def _likeness_needed(seconds: Times, groups: list[Group], a: int, b: int) -> float:
