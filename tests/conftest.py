@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from talkover.cli import run
 
+os.environ["OMP_NUM_THREADS"] = "1"  # two processes share the cores; PyTorch reads this once, as it is imported
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
