@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import islice, product
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +90,8 @@ def main(*only: str) -> None:
 def _cost(prepare: Callable[[Path, int], list[object]], size: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(TALKOVER_VOICES=f"{folder}/voices", TALKOVER_FITTED=f"{folder}/fitted")
-        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
+        # Apart, since a child's peak memory starts from its parent's. A fork server would keep the first folder.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             arguments = pool.submit(prepare, Path(folder), size).result()
         cost = cost_of([*TALKOVER, *arguments], f"talkover {arguments[0]} failed")
     return f"{cost['cpu_seconds']:.0f} s, {cost['peak_mb']:.0f} MB"
