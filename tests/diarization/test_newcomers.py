@@ -61,10 +61,17 @@ def test_among_expected_voices_a_stranger_must_say_more(seconds, stranger):
     assert cast._is_stranger(Person(OTHER[None], spans, spans), [HOST], anyone_unheard=False) == stranger
 
 
-@pytest.mark.parametrize(("count", "stranger"), [(3, False), (12, True)])
+@pytest.mark.parametrize(("count", "stranger"), [(3, False), (5, False), (8, True), (12, True)])
 def test_a_sentence_that_is_fairly_like_an_expected_voice_is_theirs(count, stranger):
     spans = [Span(0, (count + 1) * RATE)]
     person = Person(np.tile(0.6 * HOST + 0.8 * OTHER, (count, 1)), spans, spans)
+    assert cast._is_stranger(person, [HOST], anyone_unheard=False) == stranger
+
+
+@pytest.mark.parametrize(("likeness", "surely", "stranger"), [(0.6, 1, False), (0.6, 4, True), (0.4, 1, True)])
+def test_a_fairly_like_voice_that_is_never_plainly_alone_is_overlap(likeness, surely, stranger):
+    prints = np.tile(likeness * HOST + (1 - likeness**2) ** 0.5 * OTHER, (12, 1))
+    person = Person(prints, [Span(0, 13 * RATE)], [Span(0, surely * RATE)])
     assert cast._is_stranger(person, [HOST], anyone_unheard=False) == stranger
 
 

@@ -12,7 +12,15 @@ from talkover.audio.recording import Recording
 from talkover.audio.spans import Span, seconds_in
 from talkover.audio.track import BLOCK, Track
 from talkover.device import choose_device
-from talkover.diarization.clustering import LEAST_PRINTS, SAME_FOR_A_SENTENCE, SAME_PERSON, is_blend, stretch_for
+from talkover.diarization.clustering import (
+    LEAST_PRINTS,
+    LIKE_NOBODY,
+    SAME_FOR_A_SENTENCE,
+    SAME_PERSON,
+    is_blend,
+    nearness,
+    stretch_for,
+)
 from talkover.diarization.people import Microphone, Person, find_people
 from talkover.diarization.prints import print_anywhere, print_of_voice
 from talkover.progress import Progress
@@ -29,6 +37,7 @@ SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room
 CLEAR_LEAD = 0.15  # of a person's likeness to their own voice, over that to one who was not found
 ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
 STRANGER_SECONDS = 3  # among expected voices, less speech is likelier one of theirs
+STRANGER_PRINTS = (3, 12)  # with fewer, a stranger must be more unlike them
 NAMELESS = ""
 
 
@@ -84,9 +93,12 @@ def _cast(microphone: Microphone, voices: list[Voice], shares: list[Samples]) ->
 
 def _is_stranger(person: Person, prints: list[Samples], anyone_unheard: bool) -> bool:
     """Not an expected voice in another manner, nor expected voices talking at once."""
-    if prints and seconds_in(person.surely_alone if anyone_unheard else person.alone) < STRANGER_SECONDS:
+    if not prints:
+        return True
+    may_be_overlap = anyone_unheard or nearness(person.centre, prints) >= LIKE_NOBODY
+    if seconds_in(person.surely_alone if may_be_overlap else person.alone) < STRANGER_SECONDS:
         return False
-    same = SAME_PERSON if len(person.prints) >= LEAST_PRINTS else SAME_FOR_A_SENTENCE
+    same = np.interp(len(person.prints), STRANGER_PRINTS, (SAME_FOR_A_SENTENCE, SAME_PERSON))
     return not is_blend(person.centre, prints) and all(person.centre @ own < same for own in prints)
 
 
