@@ -44,6 +44,16 @@ def test_less_speech_or_a_longer_recording_needs_a_voice_more_unlike(speech, sec
     assert found(speech, seconds, likeness, host_seconds) == expected
 
 
+@pytest.mark.parametrize(("seats", "guests"), [([1, 1], [[0, 1]]), ([1, 2], [])])
+def test_two_rough_prints_from_one_seat_are_one_newcomer(speech, seats, guests):
+    axes = np.eye(160)
+    rough = 0.2 * HOST + 0.5 * OTHER + 0.71**0.5 * axes[[2, 3]]  # each too like the host to count alone
+    prints, ripples = np.vstack([rough, [HOST] * 200]), axes[seats + [0] * 200]
+    windows = [Span(2 * n * RATE, (2 * n + 2) * RATE) for n in range(len(prints))]
+    solos = Solos(windows, np.ones(len(prints), bool), prints, ripples, np.zeros(0))
+    assert [guest.tolist() for guest in with_newcomers([np.arange(2, len(prints))], solos, speech, 8)[1:]] == guests
+
+
 def test_nobody_is_added_in_overlap_or_past_the_limit(speech):
     assert found(speech, 4, 0)
     assert not found(speech, 4, 0, calm=False)

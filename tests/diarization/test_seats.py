@@ -10,7 +10,7 @@ from talkover.audio import RATE
 from talkover.audio.read import read_audio
 from talkover.audio.recording import Recording
 from talkover.audio.rooms import simulated_room
-from talkover.audio.spans import Span
+from talkover.audio.spans import Span, seconds_in
 from talkover.audio.track import Track
 from talkover.diarization import people
 from talkover.diarization.prints import prints_of, windows_in
@@ -59,6 +59,16 @@ def test_a_guest_who_says_a_word_from_no_seat_leaves_the_others_theirs(speech, m
     samples = turns_of(speech, [("host", 0)])[: 2 * RATE], turns_of(speech, [("host", 1), ("guest", 2)] * 3)
     (microphone,) = people.find_people(Recording.open(np.concatenate(samples)), 1, 8, torch.device("cpu"), silent)
     assert [person.share is not None for person in microphone.people] == [True] * 3
+
+
+def test_a_seat_taken_from_one_word_finds_the_rest_of_its_speech(speech):
+    talk = turns_of(speech, [("host", 1), ("guest", 2)] * 3)
+    track = Track.of(np.random.default_rng(0).normal(talk, 0.01).astype(np.float32))
+    hosts = [Span.of_seconds(2 * n * TURN, (2 * n + 1) * TURN) for n in range(3)]
+    known = [people.Person(np.eye(1), alone, []) for alone in (hosts, [Span.of_seconds(TURN + 0.5, TURN + 0.8)])]
+    _, guest = people._seated(known, track, [Span(0, track.length)], silent)
+    assert seconds_in(guest.alone) > 2 * TURN
+    assert all((span.start + span.end) // 2 // (TURN * RATE) % 2 for span in guest.alone)
 
 
 def test_a_ripple_that_comes_and_goes_with_one_voice_counts(speech):

@@ -38,6 +38,11 @@ def centre(prints: Samples) -> Samples:
     return unit(prints.mean(axis=0))
 
 
+def traits_of(prints: Samples, ripples: Samples | None) -> Samples:
+    """The voice, with the seat where seats tell people apart."""
+    return prints if ripples is None else np.hstack([prints * (1 - SEAT_WEIGHT) ** 0.5, ripples * SEAT_WEIGHT**0.5])
+
+
 def group_prints(
     prints: Samples, seconds: Times, calm: Flags, fewest: int, most: int, ripples: Samples | None = None
 ) -> list[Group]:
@@ -47,7 +52,7 @@ def group_prints(
     """
     if len(prints) < 2:
         return [np.arange(1)] * len(prints)
-    traits = prints if ripples is None else np.hstack([prints * (1 - SEAT_WEIGHT) ** 0.5, ripples * SEAT_WEIGHT**0.5])
+    traits = traits_of(prints, ripples)
     rows = np.arange(0, len(prints), -(-len(prints) // MOST_PRINTS))
     # Apart, or overlap would form a bridge between two like voices.
     groups = _first_groups(traits, rows[calm[rows]]) + _first_groups(traits, rows[~calm[rows]])

@@ -7,13 +7,13 @@ from talkover.audio import Samples
 from talkover.audio.spans import seconds_in
 from talkover.audio.speech import chances_afresh
 from talkover.audio.track import Track
-from talkover.diarization.clustering import MOST_PRINTS, Group, branches_of, centre, nearness
+from talkover.diarization.clustering import MOST_PRINTS, Group, branches_of, centre, nearness, traits_of
 from talkover.diarization.solos import Solos
 
 # How near to the known people a new one may be. Little speech gives a rough print, which strays further by chance.
 SECONDS, NEAREST = (1, 2, 3, 4.5), (0.14, 0.31, 0.41, 0.49)
 USUAL_SECONDS, LESS_WHEN_DOUBLED = 35, 0.05  # a long recording holds more such chances
-ALIKE = 0.45  # the mean cosine between one newcomer's prints
+ALIKE = 0.45  # the mean cosine between one newcomer's traits
 SURE, SURE_SHARE = 0.8, 0.6  # of the chance of speech; laughter is like nobody too, but passes only in bursts
 
 
@@ -26,7 +26,7 @@ def with_newcomers(people: list[Group], solos: Solos, track: Track, most: int) -
     people, centres = list(people), [centre(solos.prints[group]) for group in people]
     misfit = solos.calm.copy()
     misfit[np.concatenate(people)] = False
-    groups = _alike(solos.prints, np.flatnonzero(misfit)[:MOST_PRINTS])
+    groups = _alike(traits_of(solos.prints, solos.ripples), np.flatnonzero(misfit)[:MOST_PRINTS])
     timed = [(seconds_in(solos.spans(group)), group) for group in groups]
     for seconds, group in sorted(timed, key=lambda one: one[0], reverse=True):
         own, allowed = centre(solos.prints[group]), np.interp(seconds, SECONDS, nearest, left=0)
@@ -38,11 +38,11 @@ def with_newcomers(people: list[Group], solos: Solos, track: Track, most: int) -
     return people
 
 
-def _alike(prints: Samples, rows: Group) -> list[Group]:
+def _alike(traits: Samples, rows: Group) -> list[Group]:
     """Each of `rows`, and every branch of their tree that may be one voice."""
     if len(rows) < 2:
         return [rows] * len(rows)
-    tree = linkage(prints[rows], "average", "cosine")
+    tree = linkage(traits[rows], "average", "cosine")
     return branches_of(rows, tree[tree[:, 2] < 1 - ALIKE])
 
 

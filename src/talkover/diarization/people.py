@@ -12,18 +12,20 @@ from talkover.audio import Samples
 from talkover.audio.colour import colour_of, some_of
 from talkover.audio.microphones import own_microphones
 from talkover.audio.recording import Recording
-from talkover.audio.spans import Span
+from talkover.audio.spans import Span, merged, seconds_in
 from talkover.audio.speech import find_speech
 from talkover.audio.track import BLOCK, Track
 from talkover.diarization.clustering import SAME_PERSON, Group, centre, group_prints, likeness
 from talkover.diarization.frames import judged
 from talkover.diarization.newcomers import with_newcomers
 from talkover.diarization.parting import parted
-from talkover.diarization.seats import alone_by_seat, each_in_a_seat, seat_of, shares_of
+from talkover.diarization.seats import alone_by_seat, each_in_a_seat, hinted_by_seat, seat_of, shares_of
 from talkover.diarization.solos import Solos, find_solos
 from talkover.diarization.strays import without_strays
 from talkover.progress import Progress
 from talkover.resume import fingerprint
+
+SEAT_SECONDS = 6  # with less speech, a seat is taken again from wherever it seems to show
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +94,17 @@ def _people(groups: list[Group], solos: Solos, track: Track) -> Iterator[Person]
 
 def _seated(people: list[Person], track: Track, speech: list[Span], progress: Progress) -> list[Person]:
     """Seats show who is alone more surely than the network does."""
+
+    def shares_by(seats: Samples) -> Samples:
+        judge = partial(shares_of, seats)
+        return judged(judge, len(people), track, speech, "Finding seats", progress, [fingerprint(seats)])
+
     seats = np.stack([seat_of(track, person.alone) for person in people])
-    shares = judged(
-        partial(shares_of, seats), len(people), track, speech, "Finding seats", progress, [fingerprint(seats)]
-    )
+    shares = shares_by(seats)
+    if rough := [n for n, person in enumerate(people) if seconds_in(person.alone) < SEAT_SECONDS]:
+        for n in rough:
+            seats[n] = seat_of(track, merged([*people[n].alone, *hinted_by_seat(shares, n, track.length)]))
+        shares = shares_by(seats)
     solos = (alone_by_seat(shares, n, person.alone, track.length) for n, person in enumerate(people))
     return [
         Person(person.prints, alone or person.alone, alone, share)

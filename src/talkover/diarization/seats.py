@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.special import expit, logit
 
@@ -83,11 +84,21 @@ def shares_of(seats: Samples, samples: Samples) -> Samples:
     return uniform_filter1d(shares, SMOOTH_FRAMES, axis=0)
 
 
+def hinted_by_seat(shares: Samples, person: int, length: int) -> list[Span]:
+    """Where a seat shows faintly and no other does. A seat taken from a few words is too noisy to show more."""
+    others = np.delete(shares, person, axis=1).max(axis=1)
+    return _lasting((shares[:, person] > ABSENT) & (others < INTRUDING), length)
+
+
 def alone_by_seat(shares: Samples, person: int, seemingly_alone: Sequence[Span], length: int) -> list[Span]:
     """Where no other seat is heard, and either the person's is, or they seemed alone wherever they were."""
     others = maximum_filter1d(np.delete(shares, person, axis=1).max(axis=1), NEARBY_FRAMES)
     own = (maximum_filter1d(shares[:, person], NEARBY_FRAMES) > EXPLAINED[0]) | flags_of(seemingly_alone, length)
-    return [span.widened(0, length) for span in runs(own & (others < INTRUDING), HOP) if span.length >= RATE // 2]
+    return _lasting(own & (others < INTRUDING), length)
+
+
+def _lasting(flags: NDArray[np.bool_], length: int) -> list[Span]:
+    return [span.widened(0, length) for span in runs(flags, HOP) if span.length >= RATE // 2]
 
 
 def with_seats(chances: Samples, shares: Samples) -> Samples:
