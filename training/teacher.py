@@ -3,6 +3,7 @@
 Its package needs libraries that no longer install, so fetch the wheel alone: pip download --no-deps resemblyzer
 """
 
+import hashlib
 import io
 import zipfile
 from pathlib import Path
@@ -16,6 +17,7 @@ from talkover.audio import RATE
 
 PART_FRAMES, PART_STEP = 160, 70
 RMS = 0.04
+WEIGHTS_SHA256 = "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"
 
 
 class Teacher(nn.Module):
@@ -25,7 +27,11 @@ class Teacher(nn.Module):
         super().__init__()
         self.lstm, self.linear = nn.LSTM(40, 256, 3, batch_first=True), nn.Linear(256, 256)
         with zipfile.ZipFile(wheel) as archive:
-            saved = torch.load(io.BytesIO(archive.read("resemblyzer/pretrained.pt")), "cpu", weights_only=True)
+            pickled = archive.read("resemblyzer/pretrained.pt")
+        # PyTorch reads a file this old only as a pickle that may run code, so it must be the one that we know.
+        if hashlib.sha256(pickled).hexdigest() != WEIGHTS_SHA256:
+            raise ValueError(f"{wheel} does not hold the weights of Resemblyzer 0.1.4")
+        saved = torch.load(io.BytesIO(pickled), "cpu", weights_only=False)
         self.load_state_dict({name: saved["model_state"][name] for name in self.state_dict()})
         self.register_buffer("filters", torch.tensor(FeatureExtractor.get_mel_filters(RATE, 400, 40)).float())
 

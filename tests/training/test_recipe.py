@@ -1,4 +1,6 @@
 import json
+import pickle
+import zipfile
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from training import crowd, scenes, separator, shards
 from training.corpora import librispeech
 from training.export import in_8_bits
 from training.pool import Speaker, read_pool, write_pool
+from training.teacher import Teacher
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +82,15 @@ def test_trial_speakers_never_reach_the_pool(tmp_path):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).touch()
     assert [reader for reader, _ in librispeech(tmp_path)] == ["19"]
+
+
+def test_the_teacher_unpickles_no_weights_but_those_it_knows(tmp_path):
+    class Planted:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    with zipfile.ZipFile(tmp_path / "other.whl", "w") as wheel:
+        wheel.writestr("resemblyzer/pretrained.pt", pickle.dumps(Planted()))
+    with pytest.raises(ValueError, match="does not hold the weights"):
+        Teacher(tmp_path / "other.whl")
+    assert not (tmp_path / "ran").exists()
