@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from talkover.separation.neural.optimiser import Optimiser, orthogonalised
+from talkover.separation.neural.optimiser import LEAST_BOUND, MOMENTUM, NEWTON_STEPS, Muon, Optimiser, orthogonalised
 from talkover.separation.neural.whitening import DAMPING, whitener
 
 
@@ -55,3 +55,26 @@ def test_a_gradient_however_faint_never_blows_up(power, request):
     request.addfinalizer(lambda: torch.set_flush_denormal(False))
     matrix = torch.randn(48, 32, generator=torch.Generator().manual_seed(0)) * 10.0**-power
     assert torch.linalg.matrix_norm(orthogonalised(matrix).float(), 2) < 1.3
+
+
+@pytest.mark.parametrize("level", [1e-20, 1e-6, 1, 1e3])
+@pytest.mark.parametrize("rank", [1, 40])
+@pytest.mark.parametrize("shape", [(40, 120), (120, 40)])
+def test_a_whitened_step_equals_the_polynomial_in_the_singular_values(shape, rank, level, monkeypatch):
+    monkeypatch.setattr("talkover.separation.neural.optimiser.has_bfloat16", lambda device: False)
+    generator = torch.Generator().manual_seed(0)
+    x = torch.randn(500, 1, generator=generator) + 0.1 * torch.randn(500, shape[1], generator=generator)
+    gradient = level * torch.randn(shape[0], rank, generator=generator) @ x[:rank]
+    matrix = torch.nn.Parameter(torch.zeros(shape))
+    muon, matrix.grad = Muon([matrix], decay=0), gradient.clone()
+    muon.note_inputs(matrix, x.T @ x)
+    muon.param_groups[0]["lr"] = 1 / (0.2 * max(shape) ** 0.5)
+    muon.step()
+
+    white = whitener(x.T @ x).double()
+    left, values, right = torch.linalg.svd((1 - MOMENTUM**2) * gradient.double() @ white, False)
+    values /= (values.square().norm() + LEAST_BOUND).sqrt()
+    for _ in range(NEWTON_STEPS):
+        values = 3.4445 * values - 4.775 * values**3 + 2.0315 * values**5
+    expected = -left * values @ right @ white.T
+    assert (matrix - expected).norm() < 0.03 * expected.norm()

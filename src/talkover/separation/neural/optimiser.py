@@ -1,6 +1,7 @@
 """Muon for the hidden matrices and AdamW for the rest, behind one step."""
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from talkover.separation.neural.whitening import InputMoments, whitener
 
 MOMENTUM = 0.9
 NEWTON_STEPS = 3
+LINEAR, CUBIC, QUINTIC = 3.4445, -4.775, 2.0315  # what one such step does to each singular value
 LEAST_BOUND = 1e-15  # the squares in a smaller norm underflow, and with too low a bound the steps blow up
 WATCH_FIRST, WATCH_EVERY = 2, 50  # steps
 NEW_MOMENTS = 0.4
@@ -33,8 +35,20 @@ def orthogonalised(matrix: Tensor) -> Tensor:
             if step == 0:  # a tighter bound on the largest singular value than the matrix's own norm
                 bound = gram.norm() + LEAST_BOUND
                 matrix, gram = matrix * bound.rsqrt(), gram / bound
-            matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+            matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=CUBIC, alpha=QUINTIC), matrix, beta=LINEAR)
     return matrix
+
+
+def orthogonaliser(gram: Tensor) -> Tensor:
+    """The same steps as one left factor, from the Gram matrix alone. It would blow up in bfloat16."""
+    bound = gram.norm() + LEAST_BOUND
+    gram, factors = gram / bound, list[Tensor]()
+    for _ in range(NEWTON_STEPS):
+        if factors:
+            gram = factors[-1] @ gram @ factors[-1]
+        factors.append(torch.addmm(gram, gram, gram, beta=CUBIC, alpha=QUINTIC))
+        factors[-1].diagonal().add_(LINEAR)
+    return reduce(torch.mm, factors) * bound.rsqrt()
 
 
 class Muon(torch.optim.Optimizer):
@@ -49,7 +63,10 @@ class Muon(torch.optim.Optimizer):
     def note_inputs(self, matrix: Tensor, moments: Tensor) -> None:
         state = self.state[matrix]
         state["moments"] = state.get("moments", moments).lerp(moments, NEW_MOMENTS)
-        state["whitener"] = whitener(state["moments"])
+        white = whitener(state["moments"])
+        # For a wide matrix, the same step then takes 40% fewer operations.
+        by_gram = 2 * len(matrix) <= matrix.shape[1] and not has_bfloat16(matrix.device)
+        state["whitener"], state["inverse"] = white, white @ white.T if by_gram else None
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -58,13 +75,18 @@ class Muon(torch.optim.Optimizer):
             if matrix.grad is not None:
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
                 gradient = matrix.grad.lerp_(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)
-                if (white := self.state[matrix].get("whitener")) is None:
-                    update = orthogonalised(gradient)
-                else:
-                    with half_precision(matrix.device):
-                        update = orthogonalised(gradient @ white) @ white.T
+                update = self._direction(matrix, gradient)
                 like_adam = 0.2 * max(matrix.shape) ** 0.5  # so that one rate serves both optimisers
                 matrix.mul_(1 - group["lr"] * group["decay"]).sub_(update, alpha=group["lr"] * like_adam)
+
+    def _direction(self, matrix: Tensor, gradient: Tensor) -> Tensor:
+        if (white := self.state[matrix].get("whitener")) is None:
+            return orthogonalised(gradient)
+        if (inverse := self.state[matrix].get("inverse")) is not None:
+            turned = gradient @ inverse
+            return orthogonaliser(turned @ gradient.T) @ turned
+        with half_precision(matrix.device):
+            return orthogonalised(gradient @ white) @ white.T
 
 
 class Optimiser:
