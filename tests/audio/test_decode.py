@@ -4,11 +4,14 @@ import struct
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.io import wavfile
 from scipy.signal import chirp, correlate
 
 from talkover import TalkoverError, TalkoverWarning
 from talkover.audio import RATE
+from talkover.audio.endings import Ending, inspect_ending
 from talkover.audio.read import audio_files, read_audio
 from talkover.audio.recording import Recording
 
@@ -103,6 +106,51 @@ def test_a_cut_off_file_is_refused(tmp_path, name, codec):
         read_audio(path)
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "options"), [("a.wav", "pcm_s16le", {"rf64": "always"}), ("a.mkv", "aac", {"video": True})]
+)
+def test_a_cut_off_file_is_refused_where_only_its_size_shows_it(tmp_path, name, codec, options):
+    path = encode(tmp_path / name, codec, seconds=8, **options)
+    assert len(read_audio(path)) == pytest.approx(8 * RATE, abs=RATE / 10)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(TalkoverError, match=r"cut off after 4\.\d s"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("stated", [0, 48_000, 2**32 - 1, 2**62])
+def test_a_wrong_length_in_an_rf64_header_loses_nothing(tmp_path, stated):
+    path = encode(tmp_path / "a.wav", "pcm_s16le", rf64="always")
+    data = path.read_bytes()
+    path.write_bytes(data[:20] + struct.pack("<QQQ", stated, stated, stated // 2) + data[44:])
+    assert len(read_audio(path)) == 3 * RATE
+
+
+@pytest.mark.parametrize("stated", [0, 8, 48_008])
+def test_a_wrong_length_in_an_aiff_header_loses_nothing(tmp_path, stated):
+    path = encode(tmp_path / "a.aiff", "pcm_s16be")
+    whole, data = read_audio(path), bytearray(path.read_bytes())
+    frames, audio = data.index(b"COMM") + 10, data.index(b"SSND") + 4
+    for place, value in {4: audio + stated - 4, frames: max(stated - 8, 0) // 2, audio: stated}.items():
+        struct.pack_into(">I", data, place, value)
+    path.write_bytes(data)
+    np.testing.assert_array_equal(read_audio(path), whole)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.opus", "libopus"), ("a.flac", "flac"), ("a.webm", "libopus")])
+def test_files_joined_end_to_end_are_read_whole(tmp_path, name, codec):
+    path = encode(tmp_path / name, codec)
+    path.write_bytes(2 * path.read_bytes())
+    assert len(read_audio(path)) == pytest.approx(6 * RATE, abs=RATE / 10)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.aiff", "pcm_s16be"), ("a.m4a", "aac")])
+def test_joined_files_are_refused_where_all_but_the_first_would_be_lost(tmp_path, name, codec):
+    path = encode(tmp_path / name, codec)
+    path.write_bytes(2 * path.read_bytes())
+    with pytest.raises(TalkoverError, match="joined end to end"):
+        read_audio(path)
+
+
 def test_a_cut_off_file_can_be_accepted(tmp_path):
     path = encode(tmp_path / "a.wav", "pcm_s16le")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
@@ -156,3 +204,28 @@ def test_a_folder_gives_only_its_audio(tmp_path):
     for name in [".DS_Store", "._a.wav", "notes.txt", "a.WAV", "b.mp3"]:
         (tmp_path / name).touch()
     assert [path.name for path in audio_files(tmp_path)] == ["a.WAV", "b.mp3"]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.wav", "pcm_s16le", {}),
+        ("a.wav", "pcm_s16le", {"rf64": "always"}),
+        ("a.aiff", "pcm_s16be", {}),
+        ("a.m4a", "aac", {}),
+        ("a.webm", "libopus", {}),
+        ("a.opus", "libopus", {}),
+    ],
+)
+def test_any_damage_to_a_header_gets_a_verdict_on_the_ending(tmp_path, name, codec, options):
+    path = encode(tmp_path / name, codec, rate=8000, seconds=1, **options)
+    whole = path.read_bytes()
+
+    @given(st.integers(0, 100), st.binary(max_size=8) | st.just(b"\xff" * 8), st.integers(1, 120) | st.none())
+    def check(at, scrap, kept):
+        size = path.write_bytes((whole[:at] + scrap + whole[at + len(scrap) :])[:kept])
+        with path.open("rb") as file:
+            verdict = inspect_ending(file, size)
+        assert verdict in Ending if path.read_bytes() != whole else verdict is Ending.AS_STATED
+
+    check()

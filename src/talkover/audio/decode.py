@@ -2,7 +2,10 @@
 
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,10 +14,12 @@ import numpy as np
 from av.container import InputContainer
 
 from talkover.audio import RATE, Samples
-from talkover.audio.endings import Ending, inspect_ending, promised_seconds
+from talkover.audio.endings import Ending, inspect_ending, promised_seconds, read_to_its_end
+from talkover.audio.soundtracks import heard_together
+from talkover.audio.spans import Span
+from talkover.audio.track import Track
 from talkover.errors import TalkoverError, TalkoverWarning
 
-MAX_CHANNELS = 16
 MAX_HOURS = 24
 BLOCK_SECONDS = 10
 # Containers round their time stamps, so only a jump past this is a real hole.
@@ -39,21 +44,51 @@ def decode_file(file: BinaryIO, label: str, accept_cut_off: bool = False) -> Ite
     if not size:
         raise TalkoverError(f"{label}: the file is empty")
     ending = inspect_ending(file, size)
-    options = NO_PROTOCOLS | ({"ignore_length": "1"} if ending is Ending.PAST_HEADER else {})
-    file.seek(0)
+    if ending is Ending.JOINED:
+        raise TalkoverError(f"{label}: several files are joined end to end here; give each, or join them in an editor")
+    with ExitStack() as stack:
+        file, options = stack.enter_context(read_to_its_end(file, size)) if ending is Ending.PAST_HEADER else (file, {})
+        file.seek(0)
+        with _reading(label):
+            container = stack.enter_context(av.open(file, "r", container_options=NO_PROTOCOLS | options))
+        streams = heard_together(container.streams.audio, label)
+        decoders = {stream.index: _Decoder(label, container, stream) for stream in streams}
+        pieces = _pieces(label, container, decoders)
+        yield from _in_blocks(piece for _, piece in pieces) if len(streams) == 1 else _side_by_side(pieces)
+    if not (seconds := max(decoder.seconds for decoder in decoders.values())):
+        raise TalkoverError(f"{label}: the file holds no audio that can be decoded")
+    if ending is Ending.CUT_OFF or seconds < max(one.promised_seconds for one in decoders.values()) - SLACK_SECONDS:
+        if not accept_cut_off:
+            raise TalkoverError(f"{label}: the file is cut off after {seconds:.1f} s")
+        warnings.warn(f"{label}: the file is cut off after {seconds:.1f} s", TalkoverWarning, 1)
+
+
+@contextmanager
+def _reading(label: str) -> Iterator[None]:
     try:
-        with av.open(file, "r", container_options=options) as container:
-            decoder = _Decoder(label, container)
-            yield from _in_blocks(decoder.pieces())
-            cut_off = ending is Ending.CUT_OFF or decoder.seconds < decoder.promised_seconds - SLACK_SECONDS
+        yield
     except (av.FFmpegError, OSError) as error:
         raise TalkoverError(f"{label}: not an audio file, or cut off before its audio can be read") from error
-    if not decoder.seconds:
-        raise TalkoverError(f"{label}: the file holds no audio that can be decoded")
-    if cut_off and not accept_cut_off:
-        raise TalkoverError(f"{label}: the file is cut off after {decoder.seconds:.1f} s")
-    if cut_off:
-        warnings.warn(f"{label}: the file is cut off after {decoder.seconds:.1f} s", TalkoverWarning, 1)
+
+
+def _pieces(label: str, container: InputContainer, decoders: dict[int, _Decoder]) -> Iterator[tuple[int, Samples]]:
+    """The audio in the order that the file holds it, each piece with the index of its stream."""
+    with _reading(label):
+        for packet in container.demux([decoder.stream for decoder in decoders.values()]):
+            assert packet.stream
+            yield from zip(repeat(packet.stream.index), decoders[packet.stream.index].pieces(packet))
+        for index, decoder in decoders.items():
+            yield from zip(repeat(index), decoder.resampled(None))
+
+
+def _side_by_side(pieces: Iterator[tuple[int, Samples]]) -> Iterator[Samples]:
+    """The channels of several streams as those of one. They wait on disk, since one may end hours before another."""
+    tracks: dict[tuple[int, int], Track] = defaultdict(Track)
+    for index, piece in pieces:
+        for channel, samples in enumerate(piece):
+            tracks[index, channel].write(tracks[index, channel].length, samples)
+    for span in Span(0, max((track.length for track in tracks.values()), default=0)).pieces(BLOCK_SECONDS * RATE):
+        yield np.stack([tracks[key].read(span) for key in sorted(tracks)])
 
 
 def _in_blocks(pieces: Iterator[Samples]) -> Iterator[Samples]:
@@ -70,45 +105,35 @@ def _in_blocks(pieces: Iterator[Samples]) -> Iterator[Samples]:
 
 
 class _Decoder:
-    def __init__(self, label: str, container: InputContainer) -> None:
-        if not container.streams.audio:
-            raise TalkoverError(f"{label}: the file holds no audio")
-        self.label, self.container, self.stream = label, container, container.streams.audio[0]
-        if self.stream.cctx is None:
-            raise TalkoverError(f"{label}: its audio is in a coding that cannot be decoded")
-        self.channels = self.stream.cctx.channels
-        if self.channels > MAX_CHANNELS:
-            raise TalkoverError(f"{label}: {self.channels} channels is past the limit of {MAX_CHANNELS}")
+    def __init__(self, label: str, container: InputContainer, stream: av.AudioStream) -> None:
+        self.label, self.stream, self.channels = label, stream, stream.cctx.channels
         self.origin = (container.start_time or 0) / av.time_base
-        self.promised_seconds = promised_seconds(container, self.stream)
+        self.promised_seconds = promised_seconds(container, stream)
         self._check_length(self.promised_seconds)
         self.seconds, self.damaged = 0.0, False
+        self.resampler: av.AudioResampler | None = None
+        self.form: tuple[str, str, int] | None = None
 
-    def pieces(self) -> Iterator[Samples]:
-        resampler, form = None, None
-        for frame in self._frames():
-            if form != (frame.format.name, frame.layout.name, frame.sample_rate):
-                yield from self._resampled(resampler, None)
+    def pieces(self, packet: av.Packet) -> Iterator[Samples]:
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:
+            frames, self.damaged = [], True
+        for frame in frames:
+            if self.form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                yield from self.resampled(None)
                 self.channels = self.channels or frame.layout.nb_channels
-                form = (frame.format.name, frame.layout.name, frame.sample_rate)
-                resampler = av.AudioResampler("flt", frame.layout, RATE)
+                self.form, self.resampler = form, av.AudioResampler("flt", frame.layout, RATE)
             yield from self._silence_before(frame)
             self.seconds += frame.samples / frame.sample_rate
             self._check_length(self.seconds)
-            yield from self._resampled(resampler, frame)
-        yield from self._resampled(resampler, None)
+            yield from self.resampled(frame)
 
-    def _frames(self) -> Iterator[av.AudioFrame]:
-        for packet in self.container.demux(self.stream):
-            try:
-                yield from packet.decode()
-            except av.FFmpegError:
-                self.damaged = True
-
-    def _resampled(self, resampler: av.AudioResampler | None, frame: av.AudioFrame | None) -> Iterator[Samples]:
+    def resampled(self, frame: av.AudioFrame | None) -> Iterator[Samples]:
+        """Given None, what the resampler still holds."""
         if frame is not None:
             frame.pts = None
-        for out in resampler.resample(frame) if resampler else []:
+        for out in self.resampler.resample(frame) if self.resampler else []:
             interleaved = np.nan_to_num(np.asarray(out.to_ndarray(), np.float32), posinf=0, neginf=0)
             piece: Samples = interleaved.reshape(-1, out.layout.nb_channels).T
             if len(piece) != self.channels:  # joined files can change layout midway

@@ -1,15 +1,24 @@
 """Tell whether a file ends where its container says. FFmpeg reads a cut-off file without complaint."""
 
 import enum
+import os
+import shutil
 import struct
-from typing import BinaryIO
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, Literal
 
 import av
 from av.container import InputContainer
 
-# Writers that cannot seek back leave zero, or a length near 2 or 4 GiB, in a WAV header.
-PLACEHOLDER_LENGTHS = [range(1), range(0x7FFF_0000, 0x8001_0000), range(0xFFFF_0000, 0x1_0000_0000)]
+type Order = Literal["little", "big"]
+
+# Writers that cannot seek back leave zero, or a length near the largest that fits, in the header.
+PLACEHOLDER_LENGTHS = [range(1), range(2**31 - 2**16, 2**31 + 2**16), range(2**32 - 2**16, 2**32), range(2**61, 2**64)]
 LARGEST_OGG_PAGE = 65_307
+MOST_BOXES = 100
+LEAST_AUDIO = 1024  # bytes; less than this after the stated end is padding, or a header written again
 STATED_LENGTH_FORMATS = {"aiff", "caf", "flac", "matroska", "mov", "nistsphere"}
 
 
@@ -17,34 +26,95 @@ class Ending(enum.Enum):
     AS_STATED = enum.auto()
     CUT_OFF = enum.auto()
     PAST_HEADER = enum.auto()  # audio goes on past the stated length
+    JOINED = enum.auto()  # another file follows, which FFmpeg would not read
 
 
 def inspect_ending(file: BinaryIO, size: int) -> Ending:
-    """For the containers whose length FFmpeg quietly takes from the size of the file."""
+    """For the containers whose ending FFmpeg takes on trust."""
     file.seek(0)
-    start = file.read(12)
-    if start[:4] == b"RIFF" and start[8:] == b"WAVE":
-        return _wav_ending(file, size)
-    return _ogg_ending(file, size) if start[:4] == b"OggS" else Ending.AS_STATED
+    start = file.read(64)
+    match start[:4], start[8:12]:
+        case b"RIFF", b"WAVE":
+            return _chunked_ending(file, size, start, "little")
+        case b"RF64" | b"BW64", b"WAVE":
+            return _chunked_ending(file, size, start, "little", long_length=int.from_bytes(start[28:36], "little"))
+        case b"FORM", b"AIFF" | b"AIFC":
+            return _chunked_ending(file, size, start, "big")
+        case b"\x1a\x45\xdf\xa3", _:
+            return _matroska_ending(start, size)
+        case b"OggS", _:
+            return _ogg_ending(file, size)
+    return _mp4_ending(file, size) if start[4:8] == b"ftyp" else Ending.AS_STATED
 
 
-def _wav_ending(file: BinaryIO, size: int) -> Ending:
+@contextmanager
+def read_to_its_end(file: BinaryIO, size: int) -> Iterator[tuple[BinaryIO, dict[str, str]]]:
+    """A file and options for FFmpeg. It can ignore a WAV file's length, but AIFF needs a copy with the true one."""
+    file.seek(0)
+    if file.read(4) != b"FORM":
+        yield file, {"ignore_length": "1"}
+        return
+    with tempfile.TemporaryFile() as copy:
+        file.seek(0)
+        shutil.copyfileobj(file, copy)
+        _audio_length(copy, "big")
+        for place in (copy.tell(), 8):  # of the audio's chunk, and of the one around everything
+            copy.seek(place - 4)
+            copy.write(min(size - place, 2**31 - 1).to_bytes(4, "big"))
+        yield copy, {}
+
+
+def _chunked_ending(file: BinaryIO, size: int, start: bytes, order: Order, long_length: int | None = None) -> Ending:
+    """RF64 states the length of its audio apart, as `long_length`."""
+    if (length := _audio_length(file, order)) is None:
+        return Ending.AS_STATED
+    length = length if long_length is None else long_length
+    if (end := file.tell() + length + length % 2) > size + 1:
+        return Ending.AS_STATED if any(length in span for span in PLACEHOLDER_LENGTHS) else Ending.CUT_OFF
+    left = size - file.seek(8 + int.from_bytes(start[4:8], order))
+    if length and left >= LEAST_AUDIO and start[:4] in file.read(5):  # an odd length may be padded
+        return Ending.JOINED
+    file.seek(end)
+    return Ending.PAST_HEADER if _audio_follows(file.read(8), size - end, order) else Ending.AS_STATED
+
+
+def _audio_length(file: BinaryIO, order: Order) -> int | None:
+    """As stated. The file is left where that chunk's content starts."""
+    file.seek(12)
     while len(header := file.read(8)) == 8:
-        name, length = struct.unpack("<4sI", header)
-        end = file.seek(length + length % 2, 1)
-        if name == b"data":
-            if end > size + 1:
-                return Ending.AS_STATED if any(length in span for span in PLACEHOLDER_LENGTHS) else Ending.CUT_OFF
-            return Ending.PAST_HEADER if _audio_follows(file.read(8), size - end) else Ending.AS_STATED
-    return Ending.AS_STATED
+        length = int.from_bytes(header[4:], order)
+        if header[:4] in (b"data", b"SSND"):
+            return length
+        file.seek(length + length % 2, os.SEEK_CUR)
+    return None
 
 
-def _audio_follows(header: bytes, left: int) -> bool:
+def _audio_follows(header: bytes, left: int, order: Order) -> bool:
     """Whether what follows the stated data is neither another chunk nor a tag."""
-    if left < 1024 or header.startswith(b"ID3"):
+    if left < LEAST_AUDIO or header.startswith(b"ID3"):
         return False
-    name, length = struct.unpack("<4sI", header)
-    return not (name.strip(b" _").isalnum() and length <= left)
+    return not (header[:4].strip(b" _").isalnum() and int.from_bytes(header[4:], order) <= left)
+
+
+def _matroska_ending(start: bytes, size: int) -> Ending:
+    """The first set bit of a segment's length says how many bytes it has. A live recording sets all the others too."""
+    header, found, rest = start.partition(b"\x18\x53\x80\x67")
+    width = 9 - int.from_bytes(rest[:1]).bit_length()
+    unknown = (1 << 7 * width) - 1
+    length = int.from_bytes(rest[:width]) & unknown
+    return Ending.CUT_OFF if length != unknown and len(header + found) + width + length > size else Ending.AS_STATED
+
+
+def _mp4_ending(file: BinaryIO, size: int) -> Ending:
+    """FFmpeg heeds only the first file's index. Fragments, which start with `moof`, need none."""
+    names: list[bytes] = []
+    at = 0
+    while at + 16 <= size and b"moof" not in names and len(names) < MOST_BOXES:
+        file.seek(at)
+        length, name, long_length = struct.unpack(">I4sQ", file.read(16))
+        names.append(name)
+        at += (long_length if length == 1 else length) or size
+    return Ending.JOINED if names.count(b"ftyp") > 1 else Ending.AS_STATED
 
 
 def _ogg_ending(file: BinaryIO, size: int) -> Ending:

@@ -14,9 +14,10 @@ from talkover.audio import RATE, Samples
 from talkover.audio.channels import downmix_weights
 from talkover.audio.cleaning import cleaned, without_drone
 from talkover.audio.clipping import restore_peaks
-from talkover.audio.decode import MAX_CHANNELS, decode_blocks, decode_file
+from talkover.audio.decode import decode_blocks, decode_file
 from talkover.audio.echo import without_echo
 from talkover.audio.level import frame_powers, gain_for
+from talkover.audio.soundtracks import MAX_CHANNELS
 from talkover.audio.track import Track
 from talkover.errors import TalkoverError
 from talkover.progress import Progress, silent
