@@ -39,6 +39,20 @@ def test_an_echo_on_the_other_partys_channel_is_taken_out(voices, delay):
     assert right[: 5 * RATE].std() < right.std() / 100
 
 
+@pytest.mark.parametrize("gain", [1, 0.3, -2, 3])
+def test_a_mix_beside_one_microphone_gives_the_other_voice_whole(voices, gain):
+    first, second = voices
+    rest, own = heard(gain * first + second, first)
+    assert min(si_sdr(rest, second), si_sdr(own, first)) > 30
+
+
+def test_a_mix_beside_every_microphone_adds_no_voice(voices):
+    rng = np.random.default_rng(0)
+    noisy = sum(voices) * np.float32(rng.normal(1, 0.05, len(voices[0])))  # as a codec's noise, it follows the sound
+    first, second = heard(noisy, *voices)
+    assert min(si_sdr(first, voices[0]), si_sdr(second, voices[1])) > 30
+
+
 def test_a_channel_that_holds_only_an_echo_is_no_microphone(voices):
     assert heard(voices[0], 0.2 * np.roll(voices[0], RATE // 4)) == []
 

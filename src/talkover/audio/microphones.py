@@ -1,12 +1,14 @@
 """Tell whether channels are separate microphones, as on a call or a podcast, and take the bleed out of each."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.signal import ShortTimeFFT
 
 from talkover.audio import RATE, Samples
+from talkover.audio.copies import copies_in, without_copies
 from talkover.audio.level import FRAME, frame_powers, gain_for
 from talkover.audio.track import Track
 
@@ -22,13 +24,30 @@ MOST_FRAMES = 4000
 _STFT = ShortTimeFFT.from_window("hann", RATE, 512, 256)
 
 
+class _Survey(NamedTuple):
+    """The channels that are apart from each other."""
+
+    numbers: list[int]
+    gains: list[float]  # to the standard level
+    loud: np.ndarray  # (channels, frames), true or false
+    leaks: np.ndarray  # `leaks[delay, a, b]` is the share of b's power that reaches a
+
+
 def own_microphones(channels: Sequence[Track]) -> list[tuple[Track, float]]:
     """Each separate microphone at the standard level, with the gain that took it there. Empty if there is but one."""
-    if len(channels) < 2:
+    if len(channels) < 2 or channels[0].length < RATE // FRAME * FRAME:
         return []
+    survey = _surveyed(channels)
+    channels, gains = [channels[n] for n in survey.numbers], survey.gains
+    if (copies := copies_in(channels, survey.loud, survey.leaks[-DELAYS[0]])).any():
+        survey = _surveyed(channels := without_copies(channels, copies))
+        # The old gains, since all that is left of a channel may be a codec's noise.
+        channels, gains = [channels[n] for n in survey.numbers], [gains[n] for n in survey.numbers]
+    return list(zip(_without_bleed(channels, survey.leaks, gains), gains, strict=True)) if len(channels) > 1 else []
+
+
+def _surveyed(channels: Sequence[Track]) -> _Survey:
     powers = np.stack([np.concatenate([frame_powers(block) for block in channel.blocks()]) for channel in channels])
-    if powers.shape[1] < RATE // FRAME:
-        return []
     powers = uniform_filter1d(powers.astype(np.float64), 5).clip(1e-14)
     peaks = np.quantile(powers, 0.995, axis=1)
     loud = powers >= peaks[:, None] * 10 ** (-LOUD_DB / 10)
@@ -39,11 +58,8 @@ def own_microphones(channels: Sequence[Track]) -> list[tuple[Track, float]]:
         apart = all(most[n, other] * most[other, n] < 10 ** (-APART_DB / 10) for other in kept)
         if apart and peaks[n] > peaks.max() * 10 ** (-EMPTY_DB / 10):
             kept = sorted([*kept, n])
-    if len(kept) < 2:
-        return []
     gains = [gain_for(powers[n, loud[n]]) for n in kept]
-    tracks = _without_bleed([channels[n] for n in kept], leaks[:, kept][..., kept] * (1 - np.eye(len(kept))), gains)
-    return list(zip(tracks, gains, strict=True))
+    return _Survey(kept, gains, loud[kept], leaks[:, kept][..., kept] * (1 - np.eye(len(kept))))
 
 
 def _leaks_from(source: int, powers: np.ndarray, loud: np.ndarray) -> np.ndarray:
@@ -69,7 +85,7 @@ def _without_bleed(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence
 
 
 def _bleed(power: np.ndarray, leaks: np.ndarray) -> np.ndarray:
-    """What each channel gets from the others. `leaks[delay, a, b]` is the share of b's power that reaches a."""
+    """What each channel gets from the others."""
     hops = DELAYS * FRAME // _STFT.hop
     lingering = maximum_filter1d(power, 3)  # a true delay lies between two of these
     padded, bleed = np.pad(lingering, ((0, 0), (0, 0), (hops[-1], -hops[0]))), np.zeros_like(power)
