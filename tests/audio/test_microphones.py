@@ -53,6 +53,24 @@ def test_a_mix_beside_every_microphone_adds_no_voice(voices):
     assert min(si_sdr(first, voices[0]), si_sdr(second, voices[1])) > 30
 
 
+@pytest.mark.parametrize("noise", [0, 0.001])
+def test_somebody_who_hardly_speaks_keeps_their_microphone_and_level(voices, noise):
+    first, second = (np.tile(voice, 20) for voice in voices)
+    third, said = np.float32(np.random.default_rng(0).normal(0, noise, len(first))), slice(100 * RATE, 101 * RATE)
+    third[said] += voices[0][RATE : 2 * RATE]
+    *_, found = microphones = heard(first, second, third)
+    assert len(microphones) == 3
+    assert si_sdr(found[said], third[said]) > 20
+    assert 0.02 < found[said].std() < 0.2
+
+
+def test_a_knock_on_an_empty_channel_makes_no_microphone(voices):
+    speech = np.tile(sum(voices), 20)
+    knock = np.zeros_like(speech)
+    knock[100 * RATE :][: RATE // 2] = np.random.default_rng(0).normal(0, np.geomspace(0.3, 0.01, RATE // 2))
+    assert heard(speech, knock) == []
+
+
 def test_a_channel_that_holds_only_an_echo_is_no_microphone(voices):
     assert heard(voices[0], 0.2 * np.roll(voices[0], RATE // 4)) == []
 

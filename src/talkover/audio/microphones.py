@@ -1,6 +1,7 @@
 """Tell whether channels are separate microphones, as on a call or a podcast, and take the bleed out of each."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,15 @@ from scipy.signal import ShortTimeFFT
 from talkover.audio import RATE, Samples
 from talkover.audio.copies import copies_in, without_copies
 from talkover.audio.level import FRAME, frame_powers, gain_for
+from talkover.audio.spans import Span, runs
+from talkover.audio.speech import chances_afresh, surely_speech
 from talkover.audio.track import Track
 
 # Two channels are apart if the level between them swings this far, whatever their gains.
 APART_DB = 16
 LOUD_DB = 15  # frames this near a channel's peak show how it leaks into the others
 EMPTY_DB = 45  # a channel this far under the loudest holds nobody
+RARE, MOST_BURSTS = 10, 20  # a ratio of powers; and how many of the longest sounds are checked for speech
 BLEED_MARGIN = 4  # bleed that came by way of the walls is this much stronger in some bins
 OWN_SHARE = 0.4  # a moment in which less of a channel is its own is silenced
 # In frames. A line or a loudspeaker sends a voice back up to 0.8 s late, and tracks recorded apart can be out of step.
@@ -50,6 +54,8 @@ def _surveyed(channels: Sequence[Track]) -> _Survey:
     powers = np.stack([np.concatenate([frame_powers(block) for block in channel.blocks()]) for channel in channels])
     powers = uniform_filter1d(powers.astype(np.float64), 5).clip(1e-14)
     peaks = np.quantile(powers, 0.995, axis=1)
+    for n in np.flatnonzero(peaks * RARE < peaks.max()).tolist():
+        peaks[n] = _peak_of_rare_speech(channels[n], powers[n], peaks[n])
     loud = powers >= peaks[:, None] * 10 ** (-LOUD_DB / 10)
     leaks = np.stack([_leaks_from(n, powers, np.flatnonzero(own)) for n, own in enumerate(loud)], axis=-1)
     most = leaks.max(axis=0)
@@ -60,6 +66,14 @@ def _surveyed(channels: Sequence[Track]) -> _Survey:
             kept = sorted([*kept, n])
     gains = [gain_for(powers[n, loud[n]]) for n in kept]
     return _Survey(kept, gains, loud[kept], leaks[:, kept][..., kept] * (1 - np.eye(len(kept))))
+
+
+def _peak_of_rare_speech(channel: Track, powers: np.ndarray, usual: float) -> float:
+    """Somebody who says one sentence in an hour leaves the usual peak at the level of noise or bleed."""
+    bursts = sorted(runs(powers > RARE * usual), key=lambda burst: burst.length)[-MOST_BURSTS:]
+    heard = (Span(burst.start * FRAME, burst.end * FRAME).widened(RATE // 2, channel.length) for burst in bursts)
+    spoken = (surely_speech(chances_afresh(channel.read(span))) for span in heard)
+    return max((powers[slice(*burst)].max() for burst in compress(bursts, spoken)), default=usual)
 
 
 def _leaks_from(source: int, powers: np.ndarray, loud: np.ndarray) -> np.ndarray:

@@ -54,14 +54,14 @@ def _with_missed(chances: Samples, track: Track, progress: Progress) -> Samples:
     result = chances.copy()
     for first in tracked(range(0, len(chances), AFRESH // 2), "Finding faint speech", progress):
         hops = slice(first, first + AFRESH)
-        if not _surely_speech(chances[hops]):
+        if not surely_speech(chances[hops]):
             again = chances_afresh(track.read(Span(first * HOP, min(hops.stop * HOP, track.length))))
-            if _surely_speech(again):
+            if surely_speech(again):
                 result[hops] = np.maximum(result[hops], again)
     return result
 
 
-def _surely_speech(chances: Samples) -> bool:
+def surely_speech(chances: Samples) -> bool:
     return bool(np.count_nonzero(chances > SURE) >= SURE_HOPS)
 
 
