@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -37,7 +39,7 @@ def conversation(order, likeness, scatter=0.7, crowded=None):
 
 
 def people_in(solos, order, most=8):
-    groups = parted(group_prints(solos.prints, solos.seconds, solos.calm, 1, most), solos, most)
+    groups = parted(group_prints(solos.prints, solos.turn_seconds, solos.calm, 1, most), solos, most)
     return sorted("".join(sorted({order[row // TURN] for row in group})) for group in groups)
 
 
@@ -63,6 +65,15 @@ def test_heaps_that_run_together_are_parted_only_if_they_overlap_where_they_chan
     order = "abababab"
     found = people_in(conversation(order, 0.8, scatter=0.8, crowded=crowded), order)
     assert len(found) == len(people)
+
+
+@pytest.mark.parametrize("likeness", [0.55, 0.78])
+@pytest.mark.parametrize(("every", "people"), [(1, ["ab"]), (3, ["a", "b"])])
+def test_turns_with_another_microphone_between_them_do_not_answer_each_other(likeness, every, people):
+    order = "abababababab"
+    solos = conversation(order, likeness, scatter=0.55)
+    pauses = [Span(window.end, window.end + 2 * RATE) for window in solos.windows[TURN - 1 :: TURN]]
+    assert people_in(replace(solos, elsewhere=pauses[::every]), order) == people
 
 
 def test_parting_keeps_to_the_largest_count_allowed():

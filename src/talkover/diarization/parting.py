@@ -63,9 +63,9 @@ def _evidence(solos: Solos, first: Group, second: Group, others: list[Group]) ->
     changes, stays = sides[:-1] * sides[1:] < 0, sides[:-1] * sides[1:] > 0
     if changes.sum() < LEAST_CHANGES or not stays.any() or min(map(_usual_run, (sides > 0, sides < 0))) > LONGEST_RUN:
         return 0
-    answers = count_answers(changes, solos.seconds[rows])
+    answers = count_answers(changes, solos.turn_seconds[rows])
     evidence = _distance(solos, first, second) + BY_ANSWER * min(answers, MOST_ANSWERS)
-    if others:  # overlap at a change may then be another's turn, between two manners of one person
+    if others or solos.elsewhere:  # a change may then be another's turn, between two manners of one person
         return evidence if answers >= ANSWERS[-1] else 0
     overlapped = _overlapped(solos, rows)
     return evidence + BY_OVERLAP * float(overlapped[changes].mean() - overlapped[stays].mean())  # music raises both

@@ -1,7 +1,7 @@
 """The people that a recording holds, before any has a name."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
@@ -59,10 +59,10 @@ def find_people(
 ) -> list[Microphone]:
     """Channels count as microphones of their own only if nobody is heard on two of them."""
 
-    def listen(track: Track, gain: float, fewest: int, most: int) -> Microphone:
-        speech = find_speech(track, progress)
-        solos = find_solos(track, speech, device, progress)
-        groups = group_prints(solos.prints, solos.seconds, solos.calm, fewest, most, solos.ripples)
+    def listen(track: Track, gain: float, speeches: dict[Track, list[Span]], fewest: int, most: int) -> Microphone:
+        speech, elsewhere = speeches[track], merged(span for one in speeches.keys() - {track} for span in speeches[one])
+        solos = replace(find_solos(track, speech, device, progress), elsewhere=elsewhere)
+        groups = group_prints(solos.prints, solos.turn_seconds, solos.calm, fewest, most, solos.ripples)
         groups = parted(groups, solos, most)
         # Before newcomers, who say too little to show a steady seat.
         seated = solos.ripples is not None and each_in_a_seat([solos.ripples[group] for group in groups])
@@ -74,11 +74,12 @@ def find_people(
         return Microphone(track, gain * recording.gain, speech, solos.crowd, people)
 
     channels = own_microphones(recording.channels)
-    microphones = [listen(track, gain, 1, max(most - len(channels) + 1, 1)) for track, gain in channels]
+    speeches = {track: find_speech(track, progress) for track, _ in channels}
+    microphones = [listen(track, gain, speeches, 1, max(most - len(channels) + 1, 1)) for track, gain in channels]
     microphones = [microphone for microphone in microphones if microphone.people]
     if fewest <= sum(len(one.people) for one in microphones) <= most and not _anyone_shared(microphones):
         return microphones
-    return [listen(recording.mono, 1.0, fewest, most)]
+    return [listen(recording.mono, 1.0, {recording.mono: find_speech(recording.mono, progress)}, fewest, most)]
 
 
 def _people(groups: list[Group], solos: Solos, track: Track) -> Iterator[Person]:

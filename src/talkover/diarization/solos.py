@@ -26,6 +26,7 @@ PLAINLY_CROWDED = 0.65
 CROWDED_FRAME, SMOOTH_FRAMES = 0.15, 31  # low, or an interjection is learnt as the voice that it is under
 SHORTEST, SHORTEST_SOLO = RATE * 3 // 4, RATE // 2
 FEWEST_WINDOWS = 6  # to learn a person from, even if they never seem alone
+LONG_WAIT = 60  # seconds
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,22 @@ class Solos:
     ripples: Samples | None  # (windows, bins), where they tell seats apart
     crowd: Samples  # the chance of a second voice in each frame
     surely_calm: float = CROWDED  # of that chance
+    elsewhere: Sequence[Span] = ()  # speech on the other microphones, merged
 
     @cached_property
     def seconds(self) -> NDArray[np.float64]:
         return np.array([(window.start + window.end) / 2 / RATE for window in self.windows])
+
+    @cached_property
+    def turn_seconds(self) -> NDArray[np.float64]:
+        """The same, with a long wait for each pause that another microphone fills: what follows answers that one."""
+        if not self.elsewhere or not self.windows:
+            return self.seconds
+        spoken = np.cumsum([(0, span.length) for span in self.elsewhere])
+        pauses = np.ravel(self.windows)[1:-1].reshape(-1, 2)
+        filled = np.diff(np.interp(pauses, np.ravel(self.elsewhere), spoken))[:, 0]
+        answered = filled > np.diff(pauses)[:, 0].clip(0) / 2
+        return self.seconds + LONG_WAIT * np.cumsum([False, *answered])
 
     def spans(self, rows: Iterable[int]) -> list[Span]:
         return merged(self.windows[row] for row in rows)
