@@ -83,7 +83,7 @@ def save(
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, rate=rate, layout=layout)
         assert isinstance(stream, av.AudioStream)
-        interleaved = np.clip(np.outer(samples, gains) + offset, -1, 1).astype(np.float32).reshape(1, -1)
+        interleaved = np.clip(np.atleast_2d(samples).T * gains + offset, -1, 1).astype(np.float32).reshape(1, -1)
         frame = av.AudioFrame.from_ndarray(interleaved, "flt", layout)
         frame.sample_rate, frame.pts = RATE, 0
         container.mux(stream.encode(frame) + stream.encode(None))

@@ -140,6 +140,20 @@ def save_in_room(folder: Path, mixture: Mixture, room: Path, noise: Path, rng: n
     write(folder / "mix.flac", voices + at_level(np.resize(read_audio(noise), len(voices)), RMS / 10))
 
 
+def save_on_microphones(folder: Path, mixture: Mixture, room: Path, noise: Path) -> None:
+    """A channel for each voice. It has the others through the room, 15 dB down, and noise 30 dB down."""
+    voices, positions = list(mixture.sources().values()), audio_files(room)
+    channels = []
+    for n, own in enumerate(voices):
+        channel = own + at_level(np.roll(np.resize(read_audio(noise), len(own)), n * RATE), RMS / 10**1.5)
+        for k, other in enumerate(voices):
+            through_room = fftconvolve(other, read_audio(positions[(2 * n + k) % len(positions)]))[: len(other)]
+            channel += at_level(through_room, (k != n) * float(other.std()) / 10**0.75)
+        channels.append(channel)
+    write_text(folder / "reference.json", to_seglst(mixture.reference()))
+    save(folder / "mix.flac", 0.9 * np.stack(channels) / np.abs(channels).max(), "flac", RATE, f"{len(voices)}c")
+
+
 def save_as_call(folder: Path, mixture: Mixture) -> None:
     """Through a telephone's band, at 8 kHz."""
     heard = sosfilt(butter(4, (300, 3400), "bandpass", fs=RATE, output="sos"), mixture.audio())
@@ -180,9 +194,9 @@ def main(
     librispeech
         A subset, such as LibriSpeech/dev-clean.
     rooms
-        For the room set: a folder for each room, with an impulse response for each of four positions.
+        For the room and microphones sets: a folder for each room, with an impulse response for each of four positions.
     noises
-        For the room set: a folder of noises.
+        For the room and microphones sets: a folder of noises.
     music
         For the music set: a folder of tunes, one for each trial.
     meetings
@@ -209,6 +223,7 @@ def main(
             noise = audio_files(noises)[rng.integers(len(audio_files(noises)))]
             places = sorted(path for path in rooms.iterdir() if path.is_dir())
             save_in_room(out / "room" / name, mixture, places[n % len(places)], noise, rng)
+            save_on_microphones(out / "microphones" / name, mixture, places[n % len(places)], noise)
             for speaker in group:
                 write(out / "room" / name / "samples" / f"{speaker}.flac", enrolment(corpus, mixture, speaker, 10))
     for n, group in enumerate(groups[:3]):
