@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
+from itertools import permutations, product
 
 import numpy as np
 import torch
@@ -16,9 +16,9 @@ from talkover.audio.spans import Span, merged, seconds_in
 from talkover.audio.speech import find_speech
 from talkover.audio.track import BLOCK, Track
 from talkover.diarization.clustering import SAME_PERSON, Group, centre, group_prints, likeness
-from talkover.diarization.frames import judged
+from talkover.diarization.frames import flags_of, judged
 from talkover.diarization.newcomers import with_newcomers
-from talkover.diarization.parting import parted
+from talkover.diarization.parting import SURELY_ONE, parted
 from talkover.diarization.seats import alone_by_seat, each_in_a_seat, hinted_by_seat, seat_of, shares_of
 from talkover.diarization.solos import Solos, find_solos
 from talkover.diarization.strays import without_strays
@@ -26,6 +26,7 @@ from talkover.progress import Progress
 from talkover.resume import fingerprint
 
 SEAT_SECONDS = 6  # with less speech, a seat is taken again from wherever it seems to show
+AT_THE_SAME_TIME = 0.8  # of a person's speech; people who often cut in share about half
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,5 +115,11 @@ def _seated(people: list[Person], track: Track, speech: list[Span], progress: Pr
 
 
 def _anyone_shared(microphones: list[Microphone]) -> bool:
-    pairs = ((a, b) for first, second in combinations(microphones, 2) for a in first.people for b in second.people)
-    return any(likeness(a.prints, b.prints) > SAME_PERSON for a, b in pairs)
+    """Like voices on two channels are still two people, unless one hardly ever speaks without the other."""
+    for here, there in permutations(microphones, 2):
+        speech_there = flags_of(there.speech, there.track.length)
+        for person, other in product(here.people, there.people):
+            echoed = speech_there[flags_of(person.alone, there.track.length)].mean() > AT_THE_SAME_TIME
+            if likeness(person.prints, other.prints) > (SAME_PERSON if echoed else SURELY_ONE):
+                return True
+    return False
