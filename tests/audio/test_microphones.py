@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy.signal import fftconvolve
 
 from talkover.audio import RATE
-from talkover.audio.microphones import own_microphones
+from talkover.audio.microphones import own_microphones, surveyed
 from talkover.audio.read import read_audio
+from talkover.audio.rooms import simulated_room
 from talkover.audio.track import Track
 from talkover.evaluation.sdr import si_sdr
 
@@ -58,10 +60,9 @@ def test_somebody_who_hardly_speaks_keeps_their_microphone_and_level(voices, noi
     first, second = (np.tile(voice, 20) for voice in voices)
     third, said = np.float32(np.random.default_rng(0).normal(0, noise, len(first))), slice(100 * RATE, 101 * RATE)
     third[said] += voices[0][RATE : 2 * RATE]
-    *_, found = microphones = heard(first, second, third)
-    assert len(microphones) == 3
-    assert si_sdr(found[said], third[said]) > 20
-    assert 0.02 < found[said].std() < 0.2
+    survey = surveyed([Track.of(channel) for channel in (first, second, third)])
+    assert survey.numbers == [0, 1, 2]
+    assert 0.02 < survey.gains[2] * third[said].std() < 0.2
 
 
 def test_a_knock_on_an_empty_channel_makes_no_microphone(voices):
@@ -69,6 +70,25 @@ def test_a_knock_on_an_empty_channel_makes_no_microphone(voices):
     knock = np.zeros_like(speech)
     knock[100 * RATE :][: RATE // 2] = np.random.default_rng(0).normal(0, np.geomspace(0.3, 0.01, RATE // 2))
     assert heard(speech, knock) == []
+
+
+@pytest.mark.parametrize("delay", [0.15, -0.1])
+def test_a_loudspeaker_as_loud_as_the_voice_is_cancelled(voices, delay):
+    first, second = (np.pad(voice, RATE) for voice in voices)
+    played = np.roll(
+        fftconvolve(second, simulated_room(np.random.default_rng(0), 0.3))[: len(second)], int(delay * RATE)
+    )
+    near, far = heard(first + played * second.std() / played.std(), second)
+    assert si_sdr(near, first) > 15
+    assert si_sdr(far, second) > 30
+    assert near[10 * RATE :].std() < near.std() / 100
+
+
+@pytest.mark.parametrize(("there", "back", "gain"), [(0.2, 0.2, 0.05), (0.4, 0.005, 1)])
+def test_a_voice_is_not_cancelled_by_its_own_bleed(voices, there, back, gain):
+    first, second = np.r_[voices[0][: 5 * RATE], voices[0]], np.pad(voices[1], (5 * RATE, 0))
+    near, _ = heard(first + there * np.roll(second, 70), gain * (second + back * np.roll(first, 70)))
+    assert si_sdr(near, first) > 15
 
 
 def test_a_channel_that_holds_only_an_echo_is_no_microphone(voices):

@@ -8,6 +8,7 @@ from scipy.signal import fftconvolve
 from torch import Tensor
 
 from talkover.audio import RATE, Samples
+from talkover.audio.level import LOUD_RMS
 
 SHORTEST = 4 * RATE
 MOST_ECHOES = 2  # each party can have one of its own
@@ -16,6 +17,8 @@ EARLIEST, LATEST = 10, 190  # hops, or 0.08 to 1.5 s; what comes sooner is a roo
 STANDS_OUT, BY_CHANCE = 0.025, 0.1  # a correlation; and what one second of speech can reach without any echo
 WINDOW, HOP = 1024, 256
 TAPS = range(-1, 7)  # frames after the delay
+ROOM_TAPS = range(-4, 12)  # the same, around a delay that is known only roughly
+FAINT = 1e-3  # of a loud frame's power
 PIECE = 512  # frames with one filter; the two ends' clocks drift apart
 ROUNDS, FLOOR = 3, 1e-3
 GATE_FRAMES, MOST_GAIN = 15, 3
@@ -31,6 +34,22 @@ def without_echo(samples: Samples) -> Samples:
         direct = _cancelled(heard, round(delay / HOP))
         samples = torch.istft(direct, WINDOW, HOP, window=taper, length=len(samples)).numpy()
     return samples
+
+
+def without_echo_of(source: Samples, samples: Samples, delay: int) -> Samples:
+    """Where the sound that the loudspeaker played is at hand. It comes back about `delay` samples later.
+
+    `source` is at the standard level. Its faint moments may be the near voice coming back, and must not cancel that.
+    """
+    taper, both = torch.hann_window(WINDOW), torch.from_numpy(np.stack([np.roll(source, delay), samples]))
+    played, heard = torch.stft(both, WINDOW, HOP, window=taper, pad_mode="constant", return_complex=True)
+    played = played * (_power(played).mean(0) > FAINT * LOUD_RMS**2 * (taper @ taper))
+    earlier = F.pad(played, (ROOM_TAPS[-1], -ROOM_TAPS[0])).unfold(1, len(ROOM_TAPS), 1)
+    direct, floor = heard, FLOOR * _power(heard).mean() + 1e-12
+    for _ in range(ROUNDS):
+        trust = 1 / (F.avg_pool2d(_power(direct)[None], 5, 1, 2)[0] + floor)
+        direct = heard - _predicted(heard, earlier, trust, torch.ones(heard.shape[1]))
+    return torch.istft(direct, WINDOW, HOP, window=taper, length=len(samples)).numpy()
 
 
 def echo_delay(samples: Samples) -> int | None:

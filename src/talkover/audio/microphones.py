@@ -1,14 +1,14 @@
-"""Tell whether channels are separate microphones, as on a call or a podcast, and take the bleed out of each."""
+"""Tell whether channels are separate microphones, as on a call or a podcast."""
 
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
-from scipy.signal import ShortTimeFFT
+from scipy.ndimage import uniform_filter1d
 
-from talkover.audio import RATE, Samples
+from talkover.audio import RATE
+from talkover.audio.bleed import DELAYS, without_bleed
 from talkover.audio.copies import copies_in, without_copies
 from talkover.audio.level import FRAME, frame_powers, gain_for
 from talkover.audio.spans import Span, runs
@@ -20,15 +20,10 @@ APART_DB = 16
 LOUD_DB = 15  # frames this near a channel's peak show how it leaks into the others
 EMPTY_DB = 45  # a channel this far under the loudest holds nobody
 RARE, MOST_BURSTS = 10, 20  # a ratio of powers; and how many of the longest sounds are checked for speech
-BLEED_MARGIN = 4  # bleed that came by way of the walls is this much stronger in some bins
-OWN_SHARE = 0.4  # a moment in which less of a channel is its own is silenced
-# In frames. A line or a loudspeaker sends a voice back up to 0.8 s late, and tracks recorded apart can be out of step.
-DELAYS = np.arange(-10, 26)
 MOST_FRAMES = 4000
-_STFT = ShortTimeFFT.from_window("hann", RATE, 512, 256)
 
 
-class _Survey(NamedTuple):
+class Survey(NamedTuple):
     """The channels that are apart from each other."""
 
     numbers: list[int]
@@ -41,16 +36,16 @@ def own_microphones(channels: Sequence[Track]) -> list[tuple[Track, float]]:
     """Each separate microphone at the standard level, with the gain that took it there. Empty if there is but one."""
     if len(channels) < 2 or channels[0].length < RATE // FRAME * FRAME:
         return []
-    survey = _surveyed(channels)
+    survey = surveyed(channels)
     channels, gains = [channels[n] for n in survey.numbers], survey.gains
     if (copies := copies_in(channels, survey.loud, survey.leaks[-DELAYS[0]])).any():
-        survey = _surveyed(channels := without_copies(channels, copies))
+        survey = surveyed(channels := without_copies(channels, copies))
         # The old gains, since all that is left of a channel may be a codec's noise.
         channels, gains = [channels[n] for n in survey.numbers], [gains[n] for n in survey.numbers]
-    return list(zip(_without_bleed(channels, survey.leaks, gains), gains, strict=True)) if len(channels) > 1 else []
+    return list(zip(without_bleed(channels, survey.leaks, gains), gains, strict=True)) if len(channels) > 1 else []
 
 
-def _surveyed(channels: Sequence[Track]) -> _Survey:
+def surveyed(channels: Sequence[Track]) -> Survey:
     powers = np.stack([np.concatenate([frame_powers(block) for block in channel.blocks()]) for channel in channels])
     powers = uniform_filter1d(powers.astype(np.float64), 5).clip(1e-14)
     peaks = np.quantile(powers, 0.995, axis=1)
@@ -65,7 +60,7 @@ def _surveyed(channels: Sequence[Track]) -> _Survey:
         if apart and peaks[n] > peaks.max() * 10 ** (-EMPTY_DB / 10):
             kept = sorted([*kept, n])
     gains = [gain_for(powers[n, loud[n]]) for n in kept]
-    return _Survey(kept, gains, loud[kept], leaks[:, kept][..., kept] * (1 - np.eye(len(kept))))
+    return Survey(kept, gains, loud[kept], leaks[:, kept][..., kept] * (1 - np.eye(len(kept))))
 
 
 def _peak_of_rare_speech(channel: Track, powers: np.ndarray, usual: float) -> float:
@@ -81,28 +76,3 @@ def _leaks_from(source: int, powers: np.ndarray, loud: np.ndarray) -> np.ndarray
     frames = loud[:: len(loud) // MOST_FRAMES + 1]
     later = powers.take(frames + DELAYS[:, None], axis=1, mode="clip")
     return np.quantile(later / powers[source, frames], 0.1, axis=-1).T
-
-
-def _without_bleed(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[float]) -> list[Track]:
-    tracks = [Track() for _ in channels]
-    for span in channels[0].spans():
-        heard = span.widened(RATE, channels[0].length)
-        spectra = _STFT.stft(np.stack([channel.read(heard) for channel in channels]))
-        power = np.abs(spectra) ** 2 + 1e-20
-        masks = 1 / (1 + (BLEED_MARGIN * _bleed(power, leaks) / power) ** 2)
-        own, whole = (uniform_filter1d(part.sum(axis=1), 9) for part in (masks * power, power))
-        open_: Samples = maximum_filter1d(own > OWN_SHARE * whole, 9)
-        cleaned = _STFT.istft(spectra * masks * open_[:, None], k1=heard.length)
-        for track, samples, gain in zip(tracks, cleaned, gains, strict=True):
-            track.write(span.start, samples[span.within(heard)] * gain)
-    return tracks
-
-
-def _bleed(power: np.ndarray, leaks: np.ndarray) -> np.ndarray:
-    """What each channel gets from the others."""
-    hops = DELAYS * FRAME // _STFT.hop
-    lingering = maximum_filter1d(power, 3)  # a true delay lies between two of these
-    padded, bleed = np.pad(lingering, ((0, 0), (0, 0), (hops[-1], -hops[0]))), np.zeros_like(power)
-    for start, shares in zip(hops[-1] - hops, leaks, strict=True):
-        np.maximum(bleed, np.tensordot(shares, padded[..., start : start + power.shape[-1]], 1), out=bleed)
-    return bleed
