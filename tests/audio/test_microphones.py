@@ -84,7 +84,7 @@ def test_a_loudspeaker_as_loud_as_the_voice_is_cancelled(voices, delay):
     assert near[10 * RATE :].std() < near.std() / 100
 
 
-@pytest.mark.parametrize(("there", "back", "gain"), [(0.2, 0.2, 0.05), (0.4, 0.005, 1)])
+@pytest.mark.parametrize(("there", "back", "gain"), [(0.2, 0.2, 0.05), (0.4, 0.005, 1), (0.4, 0.005, 30)])
 def test_a_voice_is_not_cancelled_by_its_own_bleed(voices, there, back, gain):
     first, second = np.r_[voices[0][: 5 * RATE], voices[0]], np.pad(voices[1], (5 * RATE, 0))
     near, _ = heard(first + there * np.roll(second, 70), gain * (second + back * np.roll(first, 70)))

@@ -30,7 +30,7 @@ def without_bleed(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[
     played = (most > LOUD_ECHO) & (most.T < NO_ECHO)
     for heard, source in np.argwhere(played).tolist():
         delay = int(DELAYS[leaks[:, heard, source].argmax()]) * FRAME
-        cancelled[heard] = _cancelled(cancelled[heard], channels[source], gains[source], delay)
+        cancelled[heard] = _cancelled(cancelled[heard], channels[source], gains[source] / gains[heard], delay)
     return _masked(cancelled, np.where(played, ECHO_LEFT * leaks, leaks), gains)
 
 

@@ -8,7 +8,6 @@ from scipy.signal import fftconvolve
 from torch import Tensor
 
 from talkover.audio import RATE, Samples
-from talkover.audio.level import LOUD_RMS
 
 SHORTEST = 4 * RATE
 MOST_ECHOES = 2  # each party can have one of its own
@@ -18,7 +17,6 @@ STANDS_OUT, BY_CHANCE = 0.025, 0.1  # a correlation; and what one second of spee
 WINDOW, HOP = 1024, 256
 TAPS = range(-1, 7)  # frames after the delay
 ROOM_TAPS = range(-4, 12)  # the same, around a delay that is known only roughly
-FAINT = 1e-3  # of a loud frame's power
 PIECE = 512  # frames with one filter; the two ends' clocks drift apart
 ROUNDS, FLOOR = 3, 1e-3
 GATE_FRAMES, MOST_GAIN = 15, 3
@@ -39,11 +37,10 @@ def without_echo(samples: Samples) -> Samples:
 def without_echo_of(source: Samples, samples: Samples, delay: int) -> Samples:
     """Where the sound that the loudspeaker played is at hand. It comes back about `delay` samples later.
 
-    `source` is at the standard level. Its faint moments may be the near voice coming back, and must not cancel that.
+    Both must be about as loud. The damping then keeps a faint return of the near voice from cancelling that voice.
     """
     taper, both = torch.hann_window(WINDOW), torch.from_numpy(np.stack([np.roll(source, delay), samples]))
     played, heard = torch.stft(both, WINDOW, HOP, window=taper, pad_mode="constant", return_complex=True)
-    played = played * (_power(played).mean(0) > FAINT * LOUD_RMS**2 * (taper @ taper))
     earlier = F.pad(played, (ROOM_TAPS[-1], -ROOM_TAPS[0])).unfold(1, len(ROOM_TAPS), 1)
     direct, floor = heard, FLOOR * _power(heard).mean() + 1e-12
     for _ in range(ROUNDS):
