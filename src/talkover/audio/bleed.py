@@ -11,6 +11,7 @@ from talkover.audio.cleaning import CONTEXT
 from talkover.audio.echo import without_echo_of
 from talkover.audio.level import FRAME
 from talkover.audio.track import Track
+from talkover.progress import Progress, tracked
 
 BLEED_MARGIN = 4  # bleed that came by way of the walls is this much stronger in some bins
 OWN_SHARE = 0.4  # a moment in which less of a channel is its own is silenced
@@ -21,7 +22,9 @@ DELAYS = np.arange(-10, 26)
 _STFT = ShortTimeFFT.from_window("hann", RATE, 512, 256)
 
 
-def without_bleed(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[float]) -> list[Track]:
+def without_bleed(
+    channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[float], progress: Progress
+) -> list[Track]:
     """At the standard level, by `gains`. `leaks[delay, a, b]` is the share of b's power that reaches a.
 
     What goes loudly one way and not back is cancelled first, since a mask would take the speech under it too.
@@ -30,22 +33,22 @@ def without_bleed(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[
     played = (most > LOUD_ECHO) & (most.T < NO_ECHO)
     for heard, source in np.argwhere(played).tolist():
         delay = int(DELAYS[leaks[:, heard, source].argmax()]) * FRAME
-        cancelled[heard] = _cancelled(cancelled[heard], channels[source], gains[source] / gains[heard], delay)
-    return _masked(cancelled, np.where(played, ECHO_LEFT * leaks, leaks), gains)
+        cancelled[heard] = _cancelled(cancelled[heard], channels[source], gains[source] / gains[heard], delay, progress)
+    return _masked(cancelled, np.where(played, ECHO_LEFT * leaks, leaks), gains, progress)
 
 
-def _cancelled(microphone: Track, source: Track, source_gain: float, delay: int) -> Track:
+def _cancelled(microphone: Track, source: Track, source_gain: float, delay: int, progress: Progress) -> Track:
     result = Track()
-    for span in microphone.spans():
+    for span in tracked(microphone.spans(), "Cancelling echo", progress):
         heard = span.widened(CONTEXT, microphone.length)
         rest = without_echo_of(source.read(heard) * np.float32(source_gain), microphone.read(heard), delay)
         result.write(span.start, rest[span.within(heard)])
     return result
 
 
-def _masked(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[float]) -> list[Track]:
+def _masked(channels: Sequence[Track], leaks: np.ndarray, gains: Sequence[float], progress: Progress) -> list[Track]:
     tracks = [Track() for _ in channels]
-    for span in channels[0].spans():
+    for span in tracked(channels[0].spans(), "Taking out bleed", progress):
         heard = span.widened(RATE, channels[0].length)
         spectra = _STFT.stft(np.stack([channel.read(heard) for channel in channels]))
         power = np.abs(spectra) ** 2 + 1e-20

@@ -14,6 +14,7 @@ from talkover.audio.level import FRAME, frame_powers, gain_for
 from talkover.audio.spans import Span, runs
 from talkover.audio.speech import chances_afresh, surely_speech
 from talkover.audio.track import Track
+from talkover.progress import Progress, silent
 
 # Two channels are apart if the level between them swings this far, whatever their gains.
 APART_DB = 16
@@ -32,7 +33,7 @@ class Survey(NamedTuple):
     leaks: np.ndarray  # `leaks[delay, a, b]` is the share of b's power that reaches a
 
 
-def own_microphones(channels: Sequence[Track]) -> list[tuple[Track, float]]:
+def own_microphones(channels: Sequence[Track], progress: Progress = silent) -> list[tuple[Track, float]]:
     """Each separate microphone at the standard level, with the gain that took it there. Empty if there is but one."""
     if len(channels) < 2 or channels[0].length < RATE // FRAME * FRAME:
         return []
@@ -42,7 +43,9 @@ def own_microphones(channels: Sequence[Track]) -> list[tuple[Track, float]]:
         survey = surveyed(channels := without_copies(channels, copies))
         # The old gains, since all that is left of a channel may be a codec's noise.
         channels, gains = [channels[n] for n in survey.numbers], [gains[n] for n in survey.numbers]
-    return list(zip(without_bleed(channels, survey.leaks, gains), gains, strict=True)) if len(channels) > 1 else []
+    if len(channels) < 2:
+        return []
+    return list(zip(without_bleed(channels, survey.leaks, gains, progress), gains, strict=True))
 
 
 def surveyed(channels: Sequence[Track]) -> Survey:

@@ -74,7 +74,7 @@ def find_people(
             people = _seated(people, track, speech, progress)
         return Microphone(track, gain * recording.gain, speech, solos.crowd, people)
 
-    channels = own_microphones(recording.channels)
+    channels = own_microphones(recording.channels, progress)
     speeches = {track: find_speech(track, progress) for track, _ in channels}
     microphones = [listen(track, gain, speeches, 1, max(most - len(channels) + 1, 1)) for track, gain in channels]
     microphones = [microphone for microphone in microphones if microphone.people]
