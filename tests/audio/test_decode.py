@@ -107,7 +107,8 @@ def test_a_cut_off_file_is_refused(tmp_path, name, codec):
 
 
 @pytest.mark.parametrize(
-    ("name", "codec", "options"), [("a.wav", "pcm_s16le", {"rf64": "always"}), ("a.mkv", "aac", {"video": True})]
+    ("name", "codec", "options"),
+    [("a.wav", "pcm_s16le", {"rf64": "always"}), ("a.w64", "pcm_s16le", {}), ("a.mkv", "aac", {"video": True})],
 )
 def test_a_cut_off_file_is_refused_where_only_its_size_shows_it(tmp_path, name, codec, options):
     path = encode(tmp_path / name, codec, seconds=8, **options)
@@ -143,7 +144,9 @@ def test_files_joined_end_to_end_are_read_whole(tmp_path, name, codec):
     assert len(read_audio(path)) == pytest.approx(6 * RATE, abs=RATE / 10)
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.aiff", "pcm_s16be"), ("a.m4a", "aac")])
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.wav", "pcm_s16le"), ("a.w64", "pcm_s16le"), ("a.aiff", "pcm_s16be"), ("a.m4a", "aac")]
+)
 def test_joined_files_are_refused_where_all_but_the_first_would_be_lost(tmp_path, name, codec):
     path = encode(tmp_path / name, codec)
     path.write_bytes(2 * path.read_bytes())

@@ -42,6 +42,8 @@ def inspect_ending(file: BinaryIO, size: int) -> Ending:
             return _chunked_ending(file, size, start, "big")
         case b"\x1a\x45\xdf\xa3", _:
             return _matroska_ending(start, size)
+        case b"riff", _:
+            return _wave64_ending(file, size, length=int.from_bytes(start[16:24], "little"))
         case b"OggS", _:
             return _ogg_ending(file, size)
     return _mp4_ending(file, size) if start[4:8] == b"ftyp" else Ending.AS_STATED
@@ -94,6 +96,15 @@ def _audio_follows(header: bytes, left: int, order: Order) -> bool:
     if left < LEAST_AUDIO or header.startswith(b"ID3"):
         return False
     return not (header[:4].strip(b" _").isalnum() and int.from_bytes(header[4:], order) <= left)
+
+
+def _wave64_ending(file: BinaryIO, size: int, length: int) -> Ending:
+    if any(length in span for span in PLACEHOLDER_LENGTHS):
+        return Ending.AS_STATED
+    if length > size + 7:  # its chunks are padded to eight bytes
+        return Ending.CUT_OFF
+    file.seek(length)
+    return Ending.JOINED if file.read(4) == b"riff" else Ending.AS_STATED
 
 
 def _matroska_ending(start: bytes, size: int) -> Ending:
