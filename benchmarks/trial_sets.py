@@ -143,12 +143,13 @@ def save_in_room(folder: Path, mixture: Mixture, room: Path, noise: Path, rng: n
 def save_on_microphones(folder: Path, mixture: Mixture, room: Path, noise: Path) -> None:
     """A channel for each voice. It has the others through the room, 15 dB down, and noise 30 dB down."""
     voices, positions = list(mixture.sources().values()), audio_files(room)
-    channels = []
+    background, channels = np.resize(read_audio(noise), len(voices[0])), []
     for n, own in enumerate(voices):
-        channel = own + at_level(np.roll(np.resize(read_audio(noise), len(own)), n * RATE), RMS / 10**1.5)
+        channel = own + at_level(np.roll(background, n * RATE), RMS / 10**1.5)
         for k, other in enumerate(voices):
-            through_room = fftconvolve(other, read_audio(positions[(2 * n + k) % len(positions)]))[: len(other)]
-            channel += at_level(through_room, (k != n) * float(other.std()) / 10**0.75)
+            if k != n:
+                through_room = fftconvolve(other, read_audio(positions[(2 * n + k) % len(positions)]))[: len(other)]
+                channel += at_level(through_room, float(other.std()) / 10**0.75)
         channels.append(channel)
     write_text(folder / "reference.json", to_seglst(mixture.reference()))
     save(folder / "mix.flac", 0.9 * np.stack(channels) / np.abs(channels).max(), "flac", RATE, f"{len(voices)}c")

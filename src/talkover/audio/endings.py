@@ -72,12 +72,16 @@ def _chunked_ending(file: BinaryIO, size: int, start: bytes, order: Order, long_
         return Ending.AS_STATED
     length = length if long_length is None else long_length
     if (end := file.tell() + length + length % 2) > size + 1:
-        return Ending.AS_STATED if any(length in span for span in PLACEHOLDER_LENGTHS) else Ending.CUT_OFF
+        return Ending.AS_STATED if _is_placeholder(length) else Ending.CUT_OFF
     left = size - file.seek(8 + int.from_bytes(start[4:8], order))
     if length and left >= LEAST_AUDIO and start[:4] in file.read(5):  # an odd length may be padded
         return Ending.JOINED
     file.seek(end)
     return Ending.PAST_HEADER if _audio_follows(file.read(8), size - end, order) else Ending.AS_STATED
+
+
+def _is_placeholder(length: int) -> bool:
+    return any(length in span for span in PLACEHOLDER_LENGTHS)
 
 
 def _audio_length(file: BinaryIO, order: Order) -> int | None:
@@ -99,7 +103,7 @@ def _audio_follows(header: bytes, left: int, order: Order) -> bool:
 
 
 def _wave64_ending(file: BinaryIO, size: int, length: int) -> Ending:
-    if any(length in span for span in PLACEHOLDER_LENGTHS):
+    if _is_placeholder(length):
         return Ending.AS_STATED
     if length > size + 7:  # its chunks are padded to eight bytes
         return Ending.CUT_OFF

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import permutations, product
+from itertools import chain, permutations
 
 import numpy as np
 import torch
@@ -60,8 +60,9 @@ def find_people(
 ) -> list[Microphone]:
     """Channels count as microphones of their own only if nobody is heard on two of them."""
 
-    def listen(track: Track, gain: float, speeches: dict[Track, list[Span]], fewest: int, most: int) -> Microphone:
-        speech, elsewhere = speeches[track], merged(span for one in speeches.keys() - {track} for span in speeches[one])
+    def listen(
+        track: Track, gain: float, speech: list[Span], elsewhere: list[Span], fewest: int, most: int
+    ) -> Microphone:
         solos = replace(find_solos(track, speech, device, progress), elsewhere=elsewhere)
         groups = group_prints(solos.prints, solos.turn_seconds, solos.calm, fewest, most, solos.ripples)
         groups = parted(groups, solos, most)
@@ -75,12 +76,15 @@ def find_people(
         return Microphone(track, gain * recording.gain, speech, solos.crowd, people)
 
     channels = own_microphones(recording.channels, progress)
-    speeches = {track: find_speech(track, progress) for track, _ in channels}
-    microphones = [listen(track, gain, speeches, 1, max(most - len(channels) + 1, 1)) for track, gain in channels]
-    microphones = [microphone for microphone in microphones if microphone.people]
+    speeches, microphones = [find_speech(track, progress) for track, _ in channels], []
+    for n, (track, gain) in enumerate(channels):
+        elsewhere = merged(chain(*speeches[:n], *speeches[n + 1 :]))
+        microphone = listen(track, gain, speeches[n], elsewhere, 1, max(most - len(channels) + 1, 1))
+        if microphone.people:
+            microphones.append(microphone)
     if fewest <= sum(len(one.people) for one in microphones) <= most and not _anyone_shared(microphones):
         return microphones
-    return [listen(recording.mono, 1.0, {recording.mono: find_speech(recording.mono, progress)}, fewest, most)]
+    return [listen(recording.mono, 1.0, find_speech(recording.mono, progress), [], fewest, most)]
 
 
 def _people(groups: list[Group], solos: Solos, track: Track) -> Iterator[Person]:
@@ -118,8 +122,9 @@ def _anyone_shared(microphones: list[Microphone]) -> bool:
     """Like voices on two channels are still two people, unless one hardly ever speaks without the other."""
     for here, there in permutations(microphones, 2):
         speech_there = flags_of(there.speech, there.track.length)
-        for person, other in product(here.people, there.people):
+        for person in here.people:
             echoed = speech_there[flags_of(person.alone, there.track.length)].mean() > AT_THE_SAME_TIME
-            if likeness(person.prints, other.prints) > (SAME_PERSON if echoed else SURELY_ONE):
+            needed = SAME_PERSON if echoed else SURELY_ONE
+            if any(likeness(person.prints, other.prints) > needed for other in there.people):
                 return True
     return False
