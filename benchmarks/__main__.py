@@ -2,6 +2,7 @@ from cyclopts import App
 
 # Each entry names a function, which is imported only when it runs.
 TABLES = {
+    "bank": "benchmarks.bank_calls:main",
     "build": "benchmarks.trial_sets:main",
     "encoder": "benchmarks.encoder:main",
     "files": "benchmarks.ordinary_files:main",
