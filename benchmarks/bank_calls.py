@@ -19,7 +19,7 @@ NOT_A_WORD = re.compile(r"\[\w+\]|<unk>|\S+~")  # noises, and words that were no
 IN_STEP_MS = 10
 
 
-def main(corpus: Path, out: Path, *, tuning: bool = False, calls_each: int = 2) -> None:
+def main(corpus: Path, out: Path, *, tuning: bool = False, calls_each: int = 1) -> None:
     """Build bank-calls, in mono, and bank-channels, with a channel for each party.
 
     Parameters
@@ -33,7 +33,7 @@ def main(corpus: Path, out: Path, *, tuning: bool = False, calls_each: int = 2) 
     """
     for call, reference in _chosen(corpus, tuning, calls_each):
         sides = [read_audio(corpus / "audio" / role / f"{call}.wav") for role in ROLES]
-        channels = np.stack([side[: min(map(len, sides))] for side in sides]) / 2
+        channels = np.stack([side[: min(map(len, sides))] for side in sides]) * np.float32(0.5)
         for name, samples, layout in (("bank-calls", channels.sum(0), "mono"), ("bank-channels", channels, "stereo")):
             write_text(out / name / call / "reference.json", to_seglst(reference))
             save(out / name / call / "mix.flac", samples, "flac", 8000, layout)

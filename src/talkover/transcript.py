@@ -1,5 +1,6 @@
 """What was said, by whom and when. Times are seconds from the start of the recording."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -69,7 +70,13 @@ def ends_sentence(word: Word) -> bool:
     return word.text.rstrip("\"'”’»)").endswith(SENTENCE_ENDS) and word.text not in TITLES
 
 
+def is_initials(word: Word) -> bool:
+    """Such as "a.m." or "U.S.", whose last stop need not end the sentence."""
+    return re.fullmatch(r"([^\W\d]\.){2,}", word.text) is not None
+
+
 def _breaks(held: list[Word], following: Word) -> bool:
     last, seconds = held[-1], following.end - held[0].start
     long = seconds > SEGMENT_SECONDS or (seconds > SEGMENT_SECONDS / 2 and last.text.endswith((",", "，", "、")))
-    return ends_sentence(last) or long or following.start - last.end > PAUSE_SECONDS
+    goes_on = is_initials(last) and not following.text[:1].isupper()
+    return (ends_sentence(last) and not goes_on) or long or following.start - last.end > PAUSE_SECONDS

@@ -63,6 +63,17 @@ def test_a_filler_within_a_clause_stays_out(mended):
     assert mended(first, AROUND_A_FRAGMENT, said("Um.", 2.8)) == first
 
 
+@pytest.mark.parametrize(("number", "again"), [("$110.", "$10."), ("425.", "425 425"), ("63453.", "53.")])
+def test_part_of_a_number_is_not_written_twice(mended, number, again):
+    first = said(f"It's {number} We left.", 0.5, 1, 4.3, 5)
+    assert mended(first, AROUND_A_FRAGMENT, said(again, *[2.8] * len(again.split()))) == first
+
+
+def test_another_number_is_put_in(mended):
+    words = mended(said("It's 110. We left.", 0.5, 1, 4.3, 5), AROUND_A_FRAGMENT, said("25.", 2.8))
+    assert joined(words) == "It's 110. 25. We left."
+
+
 def test_more_words_than_anyone_could_say_stay_out(mended):
     first = said("It rained. We left.", 0.5, 1, 4.3, 5)
     assert mended(first, AROUND_A_FRAGMENT, said("twenty " * 12, *np.linspace(2.1, 3, 12))) == first
@@ -82,7 +93,7 @@ def test_no_word_is_lost_and_times_stay_in_order(mended, seed):
     assert [word.text for word in words if word.text.startswith("a")] == [word.text for word in first]
 
 
-@pytest.mark.parametrize("text", ["It was very cold.", "आज बहुत ज़्यादा ठंड।", "I saw Dr. Gray."])
+@pytest.mark.parametrize("text", ["It was very cold.", "आज बहुत ज़्यादा ठंड।", "I saw Dr. Gray.", "From nine a.m. on."])
 def test_a_short_gap_within_a_clause_is_left_alone_in_any_script(mended, text):
     first = said(text, 0.4, 0.7, 1, 4.5)
     assert mended(first, [(0, 1), (2, 2.8), (4, 4.5)], said("um", 2.6)) == first

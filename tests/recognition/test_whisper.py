@@ -1,3 +1,4 @@
+import re
 import shutil
 import socket
 from difflib import SequenceMatcher
@@ -12,6 +13,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 
 from talkover import Settings, TalkoverError, TalkoverWarning
 from talkover.audio import RATE
+from talkover.audio.level import at_standard_level
 from talkover.audio.read import read_audio
 from talkover.evaluation.word_errors import normalizer
 from talkover.progress import silent
@@ -67,14 +69,41 @@ def test_sentences_that_whisper_skips_are_heard_again(whisper, corpora, monkeypa
     assert SequenceMatcher(None, said, heard).ratio() > 0.93, joined(words)
 
 
+def test_a_window_without_punctuation_gets_it_and_keeps_its_words(whisper, examples, monkeypatch):
+    passage = Passage(read_audio(examples / "host.opus")[: 12 * RATE])
+    (usual,) = whisper.recognise([passage])
+    bare = re.sub(r"[.,?!]", "", joined(usual).lower()).replace("evening", "EVEning").replace("thank", "bank")
+    hear_first(whisper, monkeypatch, bare)
+    (words,) = whisper.recognise([passage])
+    assert re.match(r"Good EVEning.? and bank you for joining us\.", joined(words)), joined(words)
+    assert re.sub(r"[.,?!]", "", joined(words)).lower() == bare.lower()
+
+
+def test_a_loop_is_decoded_again_with_its_sentences(whisper, examples, monkeypatch):
+    hear_first(whisper, monkeypatch, "Thank you. " * 40)
+    (words,) = whisper.recognise([Passage(read_audio(examples / "host.opus")[: 12 * RATE])])
+    assert "joining us." in joined(words)
+    assert "unusual job" in joined(words)
+
+
+def test_digits_that_are_read_slowly_are_timed_from_the_first_to_the_last(whisper, corpora, monkeypatch):
+    folder = sorted(path for path in (corpora / "digits").iterdir() if path.is_dir())[0]
+    clips = {clip.words.lower(): clip.samples for clip in read_clips(folder)}
+    digits = [np.pad(clips[name], RATE // 4) for name in ("six", "three", "four", "five", "nine")]
+    samples = at_standard_level(np.pad(np.concatenate(digits), RATE))
+    hear_first(whisper, monkeypatch, "63459.")
+    ((number,),) = whisper.recognise([Passage(samples)])
+    assert (number.start, number.end) == pytest.approx((1.25, len(samples) / RATE - 1.25), abs=0.35)
+
+
 def test_each_language_in_a_window_is_decoded_as_itself_and_keeps_its_times(whisper, examples, monkeypatch):
     """The detector is planted: first for the window, then for its two phrases, then for each on its own."""
     english, german = {"en": 0.99, "de": 0.001}, {"en": 0.001, "de": 0.99}
     detected, told, generate = iter([[english], [german, english], [german], [english]]), [], whisper._generate
 
-    def recorded(encoded, tokenizers, **search):
+    def recorded(encoded, tokenizers, prompt, **search):
         told.append(tokenizers[0].language_code)
-        return generate(encoded, tokenizers, **search)
+        return generate(encoded, tokenizers, prompt, **search)
 
     monkeypatch.setattr(whisper, "_detect", lambda _: next(detected))
     monkeypatch.setattr(whisper, "_generate", recorded)

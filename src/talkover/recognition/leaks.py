@@ -34,8 +34,8 @@ def _twins(first: list[Word], second: list[Word]) -> Iterator[tuple[Word, Word]]
     ends = [word.end for word in second]
     for word in first:
         nearby = second[bisect_left(ends, word.end - NEAR_SECONDS) : bisect_left(ends, word.end + NEAR_SECONDS)]
-        yield from ((word, other) for other in nearby if _letters(other) == _letters(word))
+        yield from ((word, other) for other in nearby if letters_of(other) == letters_of(word))
 
 
-def _letters(word: Word) -> str:
+def letters_of(word: Word) -> str:
     return "".join(filter(str.isalnum, word.text.casefold()))

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from talkover.audio import RATE, Samples
 from talkover.audio.speech import BEGINS, HOP
+from talkover.recognition.leaks import letters_of
+from talkover.recognition.numbers import digits_in
 from talkover.recognition.whisper_words import confidence_of
-from talkover.transcript import TITLES, Word, ends_sentence
+from talkover.transcript import TITLES, Word, ends_sentence, is_initials
 
 # Seconds of speech without a word. Within a clause, less than a sentence is a filler or a drawn-out word.
 FRAGMENT, SENTENCE = 0.25, 1.5
@@ -74,7 +76,7 @@ def _up_to_opener(speech: Times, last: list[Word], opener: Word, end: float, hea
     found = hear(*gap) if gap else []
     if not gap or not found:
         return [opener]
-    if _same(found[0], opener):
+    if _is_part_of(found[0], opener):
         return [opener, *_believed(found, gap, [opener], [])]
     return [*_believed(found, gap, last, [opener]), replace(opener, start=end - WORD_SECONDS, end=end)]
 
@@ -97,8 +99,10 @@ def _gap(speech: Times, last: list[Word], end: float, least: float = FRAGMENT) -
 
 def _believed(found: list[Word], gap: Gap, before: list[Word], after: list[Word]) -> list[Word]:
     """All of `found` or none, less the words on each side of the gap, which can reach into it."""
-    found = found[1:] if found and before and _same(found[0], before[0]) else found
-    found = found[:-1] if found and after and _same(found[-1], after[0]) else found
+    while found and before and _is_part_of(found[0], before[0]):
+        found = found[1:]
+    while found and after and _is_part_of(found[-1], after[0]):
+        found = found[:-1]
     seconds = gap.end - gap.start
     sure = confidence_of(found) >= np.interp(seconds, SECONDS, WORTH_KEEPING)
     return found if sure and sum(map(_seconds_to_say, found)) < FASTEST * seconds else []
@@ -110,13 +114,14 @@ def _start_of(word: Word) -> float:
 
 
 def _seconds_to_say(word: Word) -> float:
-    return WORD_SECONDS + BYTE_SECONDS * len(word.text.encode()) + DIGIT_SECONDS * sum(map(str.isdigit, word.text))
+    return WORD_SECONDS + BYTE_SECONDS * len(word.text.encode()) + DIGIT_SECONDS * digits_in(word)
 
 
 def _is_open(word: Word) -> bool:
     """Whether its clause goes on."""
-    return not unicodedata.category(word.text[-1]).startswith("P") or word.text in TITLES
+    return not unicodedata.category(word.text[-1]).startswith("P") or word.text in TITLES or is_initials(word)
 
 
-def _same(one: Word, other: Word) -> bool:
-    return [*filter(str.isalnum, one.text.casefold())] == [*filter(str.isalnum, other.text.casefold())]
+def _is_part_of(part: Word, whole: Word) -> bool:
+    """The same word, or some of a number's digits: "$110" is aligned before its "ten dollars" is said."""
+    return letters_of(part) in letters_of(whole) if digits_in(part) else letters_of(part) == letters_of(whole)

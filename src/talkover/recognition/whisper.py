@@ -24,6 +24,8 @@ from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.progress import Progress
 from talkover.recognition import Passage
 from talkover.recognition.languages import Chances, Languages
+from talkover.recognition.numbers import with_whole_numbers
+from talkover.recognition.punctuation import is_unpunctuated, punctuated_like
 from talkover.recognition.skips import with_skipped
 from talkover.recognition.whisper_encoding import STEP_RATE, WINDOW_FRAMES, WhisperFrontEnd, encode, stacked
 from talkover.recognition.whisper_files import whisper_folder
@@ -34,6 +36,9 @@ from talkover.transcript import Word
 
 BATCH, WIDE_BEAM = 4, 5
 LOOPING = 2.4  # text that compresses better than this is one phrase over and over
+# The penalty comes last, since it also counts against every full stop but the first.
+AGAINST_LOOPS = ({"no_repeat_ngram_size": 8}, {"no_repeat_ngram_size": 8, "repetition_penalty": 1.1})
+PUNCTUATED = "1, 2. 3?"  # a prompt with punctuation, in no language
 NO_SPEECH, UNSURE = 0.6, -1.0  # Whisper's own thresholds for a window with nothing in it
 REST_SECONDS = 2.0  # this much speech after the last word gets a window of its own
 LANGUAGE_STRIDE, PHRASE_STEPS = 4, 64  # the decoder's time goes with the steps that it is shown
@@ -64,7 +69,7 @@ class Whisper:
         encoded = [encode(self.model, one) for one in features]  # as quick on a CPU as a batch, in far less memory
         tokenizers = [self._tokenizer(language) for language in self._languages(encoded, batch)]
         beam = WIDE_BEAM if any(passage.separated for passage in batch) else 1
-        results = self._generate(encoded, tokenizers, beam_size=beam)
+        results = self._generate(encoded, tokenizers, self.prompt, beam_size=beam)
         return [self._words(*parts) for parts in zip(batch, encoded, tokenizers, results, strict=True)]
 
     def _languages(self, encoded: list[Samples], batch: list[Passage]) -> list[str]:
@@ -91,8 +96,10 @@ class Whisper:
     def _tokenizer(self, language: str) -> Tokenizer:
         return Tokenizer(self.model.hf_tokenizer, self.model.model.is_multilingual, "transcribe", language)
 
-    def _generate(self, encoded: list[Samples], tokenizers: list[Tokenizer], **search: Any) -> list[Any]:
-        context = tokenizers[0].encode(" " + self.prompt.strip()) if self.prompt else []
+    def _generate(
+        self, encoded: list[Samples], tokenizers: list[Tokenizer], prompt: str | None, **search: Any
+    ) -> list[Any]:
+        context = tokenizers[0].encode(" " + prompt.strip()) if prompt else []
         return self.model.model.generate(
             stacked(encoded),
             [self.model.get_prompt(tokenizer, context, without_timestamps=True) for tokenizer in tokenizers],
@@ -106,19 +113,22 @@ class Whisper:
         speech, length = speech_chances(passage.samples), len(passage.samples)
         if changes := self._changes(passage, encoded, speech, tokenizer.language_code):
             return [word for span in pairwise([0, *changes, length]) for word in self._apart(passage, Span(*span))]
-        if get_compression_ratio(tokenizer.decode(result.sequences_ids[0])) > LOOPING:
-            (result,) = self._generate(
-                [encoded], [tokenizer], beam_size=4, no_repeat_ngram_size=8, repetition_penalty=1.1
-            )
+        for search in AGAINST_LOOPS:
+            if get_compression_ratio(tokenizer.decode(result.sequences_ids[0])) > LOOPING:
+                (result,) = self._generate([encoded], [tokenizer], self.prompt, beam_size=4, **search)
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         if not tokens or (result.no_speech_prob > NO_SPEECH and result.scores[0] < UNSURE):
             return []
+        if is_unpunctuated(text := tokenizer.decode(tokens)):
+            (again,) = self._generate([encoded], [tokenizer], PUNCTUATED, beam_size=1)
+            tokens = tokenizer.encode(" " + punctuated_like(text, tokenizer.decode(again.sequences_ids[0])))
         words = aligned(self.model, tokenizer, tokens, encoded, length // FEATURE_HOP)
         if not words:
             return []
         rest = self._rest(passage, round(words[-1].end * RATE))
         end = words[-1].end if rest else length / RATE
-        return with_skipped(words, speech, end, partial(hear_part, self.model, tokenizer, encoded)) + rest
+        words = with_skipped(words, speech, end, partial(hear_part, self.model, tokenizer, encoded))
+        return with_whole_numbers(words + rest, speech)
 
     def _rest(self, passage: Passage, start: int) -> list[Word]:
         """Whisper stops early by choice, or at its 224 tokens. In some scripts those last only 15 s."""
