@@ -4,12 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.ordinary_files import save
 from talkover import Segment, Transcript
+from talkover.audio import Samples
 from talkover.audio.read import read_audio
 from talkover.files import write_text
 from talkover.formats.seglst import to_seglst
@@ -17,6 +19,15 @@ from talkover.formats.seglst import to_seglst
 ROLES = ("agent", "caller")
 NOT_A_WORD = re.compile(r"\[\w+\]|<unk>|\S+~")  # noises, and words that were not made out or not finished
 IN_STEP_MS = 10
+LINE_RATE = 8000
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    sides: dict[str, Path]  # by speaker
+    reference: Transcript
+    in_step: bool  # whether the two recordings started together
 
 
 def main(corpus: Path, out: Path, *, tuning: bool = False, calls_each: int = 1) -> None:
@@ -31,33 +42,49 @@ def main(corpus: Path, out: Path, *, tuning: bool = False, calls_each: int = 1) 
     calls_each
         Nobody is in more calls than this.
     """
-    for call, reference in _chosen(corpus, tuning, calls_each):
-        sides = [read_audio(corpus / "audio" / role / f"{call}.wav") for role in ROLES]
+    calls = [_read(path) for path in sorted(corpus.glob("metadata/*.json"))]
+    for call in _chosen(calls, tuning, calls_each):
+        sides = list(map(read_audio, call.sides.values()))
         channels = np.stack([side[: min(map(len, sides))] for side in sides]) * np.float32(0.5)
         for name, samples, layout in (("bank-calls", channels.sum(0), "mono"), ("bank-channels", channels, "stereo")):
-            write_text(out / name / call / "reference.json", to_seglst(reference))
-            save(out / name / call / "mix.flac", samples, "flac", 8000, layout)
+            write_text(out / name / call.name / "reference.json", to_seglst(call.reference))
+            _save(out / name / call.name / "mix.flac", samples, layout)
+        for speaker in call.sides:
+            if other := next((one for one in calls if one is not call and speaker in one.reference.speakers), None):
+                _save(out / "bank-calls" / call.name / "samples" / f"{speaker}.flac", read_audio(other.sides[speaker]))
 
 
-def _chosen(corpus: Path, tuning: bool, calls_each: int) -> Iterator[tuple[str, Transcript]]:
-    """In the order of their names. Calls whose two recordings started apart are left out."""
-    calls, pairs = Counter[int](), set[frozenset[int]]()
-    for path in sorted(corpus.glob("metadata/*.json")):
-        metadata, turns = json.loads(path.read_bytes()), json.loads((corpus / "transcript" / path.name).read_bytes())
-        pair = frozenset(metadata[role]["speaker_id"] for role in ROLES)
-        free = all((speaker % 2 == 0) == tuning and calls[speaker] < calls_each for speaker in pair)
-        in_step = all(abs(turn["offset_ms"] - turn["start_ms"]) < IN_STEP_MS for turn in turns)
-        reference = _reference(turns)
-        if free and in_step and pair not in pairs and len(pair) == len(reference.speakers) == 2:
-            calls.update(pair)
-            pairs.add(pair)
-            yield path.stem, reference
-
-
-def _reference(turns: list[dict]) -> Transcript:
+def _read(metadata: Path) -> Call:
+    corpus, parties = metadata.parent.parent, json.loads(metadata.read_bytes())
+    speakers = {role: str(parties[role]["speaker_id"]) for role in ROLES}
+    turns = sorted(json.loads((corpus / "transcript" / metadata.name).read_bytes()), key=lambda turn: turn["start_ms"])
     segments = (
-        Segment(turn["speaker_role"], turn["start_ms"] / 1000, (turn["start_ms"] + turn["duration_ms"]) / 1000, words)
+        Segment(
+            speakers[turn["speaker_role"]], start := turn["start_ms"] / 1000, start + turn["duration_ms"] / 1000, words
+        )
         for turn in turns
         if (words := " ".join(NOT_A_WORD.sub("", turn["human_transcript"]).split()))
     )
-    return Transcript("mix", tuple(sorted(segments, key=lambda segment: segment.start)))
+    return Call(
+        metadata.stem,
+        {speaker: corpus / "audio" / role / f"{metadata.stem}.wav" for role, speaker in speakers.items()},
+        Transcript("mix", tuple(segments)),
+        in_step=all(abs(turn["offset_ms"] - turn["start_ms"]) < IN_STEP_MS for turn in turns),
+    )
+
+
+def _chosen(calls: list[Call], tuning: bool, calls_each: int) -> Iterator[Call]:
+    """The first ones that fit, and no two between the same people."""
+    counts, pairs = Counter[str](), set[frozenset[str]]()
+    for call in calls:
+        pair = frozenset(call.reference.speakers)
+        free = all((int(speaker) % 2 == 0) == tuning and counts[speaker] < calls_each for speaker in pair)
+        if free and call.in_step and len(pair) == 2 and pair not in pairs:
+            counts.update(pair)
+            pairs.add(pair)
+            yield call
+
+
+def _save(path: Path, samples: Samples, layout: str = "mono") -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save(path, samples, "flac", LINE_RATE, layout)

@@ -9,13 +9,13 @@ import talkover
 from talkover.transcript import Transcript
 
 
-def main(room_trials: Path) -> None:
-    """The store holds 10 s of the people in a recording, of every speaker in the set, and of all but those people."""
-    samples = {path.stem: path for path in sorted(room_trials.glob("*/samples/*.flac"))}
+def main(trials: Path) -> None:
+    """The store holds the people in a recording, then every speaker in the set, then all but those people."""
+    samples = {path.stem: path for path in sorted(trials.glob("*/samples/*.flac"))}
     counts = Counter[tuple[str, str]]()
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(TALKOVER_FITTED=f"{folder}/fitted")
-        for mixture in sorted(room_trials.glob("*/mix.flac")):
+        for mixture in sorted(trials.glob("*/mix.flac")):
             reference = talkover.read_transcript(mixture.with_name("reference.json"))
             present = set(reference.speakers)
             for store, names in {"present": present, "all": set(samples), "absent": set(samples) - present}.items():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from scipy.signal import butter, cheby1, correlate, sosfilt
+from scipy.signal import butter, cheby1, correlate, resample_poly, sosfilt
 
 import talkover
 from talkover.audio import RATE
-from talkover.audio.colour import colour_of, cuts_for, with_cuts
+from talkover.audio.colour import colour_of, cuts_for, is_telephone, with_cuts
 from talkover.audio.read import read_audio
 from talkover.audio.recording import Recording
 from talkover.diarization.cast import find_casts
@@ -39,6 +39,13 @@ def test_a_sample_loses_what_the_recording_lacks_but_only_once(host, examples, l
     suited = host.suited_to(recording)
     assert suited.digest != host.digest
     assert cuts_for(colour_of([suited.speech(30)]), recording) == ()
+
+
+def test_only_sound_at_8_khz_counts_as_a_telephone(examples):
+    speech = read_audio(examples / "interview.opus")
+    assert is_telephone(colour_of([resample_poly(resample_poly(speech, 1, 2), 2, 1)]))
+    assert not is_telephone(colour_of([speech]))
+    assert not is_telephone(colour_of([sosfilt(LINES["no bass"], speech)]))
 
 
 @pytest.mark.parametrize("length", [1, RATE])

@@ -11,6 +11,7 @@ type Cuts = tuple[int, ...]  # dB in each band, or none at all
 
 EDGES_HZ = np.array([60, 130, 200, 280, 400, 700, 1200, 2000, 2800, 3400, 3700, 4000, 4400, 5000, 6000, 7000, 8000])
 MIDDLE = slice(3, 9)  # the bands that every line passes
+ABOVE_A_LINE, NOTHING_DB = slice(12, None), 46
 WINDOW, TAPS, MOST_BLOCKS = 1024, 1025, 16
 FLOOR_DB = 50
 LEEWAY_DB = 3  # a voice has somewhat more in a band on one day than on another
@@ -30,6 +31,11 @@ def colour_of(blocks: Iterable[Samples]) -> Samples:
     bands = np.histogram(hz, EDGES_HZ, weights=power)[0] / np.histogram(hz, EDGES_HZ)[0]
     levels = 10 * np.log10(bands + bands.max() * 10 ** (-FLOOR_DB / 10) + 1e-30)
     return levels - np.median(levels[MIDDLE])
+
+
+def is_telephone(colour: Samples) -> bool:
+    """Whether next to nothing lies above a line's band."""
+    return bool(colour[ABOVE_A_LINE].max() < colour.max() - NOTHING_DB)
 
 
 def cuts_for(sample: Samples, recording: Samples) -> Cuts:

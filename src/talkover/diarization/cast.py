@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from talkover.audio import RATE, Samples
+from talkover.audio.colour import is_telephone
 from talkover.audio.recording import Recording
 from talkover.audio.spans import Span, seconds_in
 from talkover.audio.track import BLOCK, Track
@@ -32,7 +33,7 @@ MOST_FOUND = 8  # unless the user asks for more
 # A voice that the user expects here is named more readily than one that is merely in the store.
 EXPECTED = 0.4
 STORE_SIZES, STORED = (4, 16, 100), (0.65, 0.7, 0.75)  # each further voice is one that a stranger may resemble
-CUT_DOUBT = 0.85  # a sample that is cut to suit the recording comes nearer to strangers too
+NARROW_DOUBT = 0.85  # on a telephone, or cut to suit the recording, a voice comes nearer to strangers too
 SAME_SETTING = 0.75  # a voice less alike than this was enrolled in another room, or on another microphone
 CLEAR_LEAD = 0.15  # of a person's likeness to their own voice, over that to one who was not found
 ENOUGH_ENROLLED_SECONDS, ENOUGH_SOLO_SECONDS, MOST_SOLO_SECONDS = 120, 25, 300
@@ -73,7 +74,7 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
         strangers, unheard = others, []
     if strangers and settings.stored_voices:
         stored = stored_voices(leaving_out={voice.name for voice in expected})
-        known |= _recognised(strangers, (voice.suited_to(colour()) for voice in stored))
+        known |= _recognised(strangers, (voice.suited_to(colour()) for voice in stored), is_telephone(colour()))
     casts = []
     for microphone in microphones:
         present = [person for person in microphone.people if person in known or person in strangers]
@@ -110,13 +111,14 @@ def _matched(people: dict[Person, Samples], prints: dict[Voice, Samples], least:
     return {list(people)[r]: list(prints)[c] for r, c in zip(rows, columns, strict=True) if cosines[r, c] > least}
 
 
-def _recognised(strangers: Sequence[Person], stored: Iterable[Voice]) -> dict[Person, Voice]:
+def _recognised(strangers: Sequence[Person], stored: Iterable[Voice], on_telephone: bool) -> dict[Person, Voice]:
     """The store may be large, so only voices that are like somebody here stay in memory."""
     alike, count = {}, 0
     # A short recording gives a rough print, which falls short of anybody's. One of a word or two gets no more leeway.
     people = {one: one.centre * stretch_for(max(len(one.prints), LEAST_PRINTS)) for one in strangers}
     for voice in stored:
-        own, count = print_anywhere(voice) * (CUT_DOUBT if any(clip.cuts for clip in voice.clips) else 1), count + 1
+        narrow = on_telephone or any(clip.cuts for clip in voice.clips)
+        own, count = print_anywhere(voice) * (NARROW_DOUBT if narrow else 1), count + 1
         if any(centre @ own > min(STORED) for centre in people.values()):
             alike[voice] = own
     return _matched(people, alike, float(np.interp(count, STORE_SIZES, STORED)))
