@@ -108,7 +108,14 @@ def test_a_cut_off_file_is_refused(tmp_path, name, codec):
 
 @pytest.mark.parametrize(
     ("name", "codec", "options"),
-    [("a.wav", "pcm_s16le", {"rf64": "always"}), ("a.w64", "pcm_s16le", {}), ("a.mkv", "aac", {"video": True})],
+    [
+        ("a.wav", "pcm_s16le", {"rf64": "always"}),
+        ("a.w64", "pcm_s16le", {}),
+        ("a.mkv", "aac", {"video": True}),
+        ("a.caf", "pcm_s16le", {}),
+        ("a.au", "pcm_mulaw", {}),
+        ("a.avi", "pcm_s16le", {"video": True}),
+    ],
 )
 def test_a_cut_off_file_is_refused_where_only_its_size_shows_it(tmp_path, name, codec, options):
     path = encode(tmp_path / name, codec, seconds=8, **options)
@@ -218,6 +225,9 @@ def test_a_folder_gives_only_its_audio(tmp_path):
         ("a.m4a", "aac", {}),
         ("a.webm", "libopus", {}),
         ("a.opus", "libopus", {}),
+        ("a.caf", "pcm_s16le", {}),
+        ("a.au", "pcm_mulaw", {}),
+        ("a.avi", "pcm_s16le", {}),
     ],
 )
 def test_any_damage_to_a_header_gets_a_verdict_on_the_ending(tmp_path, name, codec, options):

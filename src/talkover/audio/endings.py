@@ -44,6 +44,12 @@ def inspect_ending(file: BinaryIO, size: int) -> Ending:
             return _matroska_ending(start, size)
         case b"riff", _:
             return _wave64_ending(file, size, length=int.from_bytes(start[16:24], "little"))
+        case b"RIFF", b"AVI ":
+            return _last_chunk_ending(file, size, 0, struct.Struct("<4sI"), b"RIFF")
+        case b"caff", _:
+            return _last_chunk_ending(file, size, 8, struct.Struct(">4sQ"), b"data")
+        case b".snd", length:
+            return _stated_ending(size, int.from_bytes(start[4:8]), int.from_bytes(length))
         case b"OggS", _:
             return _ogg_ending(file, size)
     return _mp4_ending(file, size) if start[4:8] == b"ftyp" else Ending.AS_STATED
@@ -100,6 +106,23 @@ def _audio_follows(header: bytes, left: int, order: Order) -> bool:
     if left < LEAST_AUDIO or header.startswith(b"ID3"):
         return False
     return not (header[:4].strip(b" _").isalnum() and int.from_bytes(header[4:], order) <= left)
+
+
+def _stated_ending(size: int, start: int, length: int) -> Ending:
+    return Ending.CUT_OFF if start + length > size and not _is_placeholder(length) else Ending.AS_STATED
+
+
+def _last_chunk_ending(file: BinaryIO, size: int, at: int, header: struct.Struct, with_audio: bytes) -> Ending:
+    """Only a chunk that holds audio counts, since padding or a tag may follow the last one."""
+    for _ in range(MOST_BOXES):
+        if at + header.size > size:
+            break
+        file.seek(at)
+        name, length = header.unpack(file.read(header.size))
+        if name == with_audio and _stated_ending(size, file.tell(), length) is Ending.CUT_OFF:
+            return Ending.CUT_OFF
+        at += header.size + length
+    return Ending.AS_STATED
 
 
 def _wave64_ending(file: BinaryIO, size: int, length: int) -> Ending:
