@@ -12,6 +12,7 @@ from talkover.diarization.turns import Turns
 from talkover.progress import Progress, tracked
 from talkover.recognition import Passage, Recogniser
 from talkover.recognition.leaks import without_leaks
+from talkover.recognition.numbers import with_whole_numbers
 from talkover.recognition.packing import Window, pack
 from talkover.recognition.remains import without_remains
 from talkover.resume import fingerprint, finish, finished, packed, unpacked
@@ -36,7 +37,8 @@ def hear_each(separation: Separation, recogniser: Recogniser, progress: Progress
     }
     words = [[word for window in own for word in placed[n, window]] for n, own in enumerate(windows)]
     tracks = [stream.track for stream in streams]
-    return without_remains(without_leaks(words, tracks), tracks)
+    words = without_remains(without_leaks(words, tracks), tracks)
+    return list(map(with_whole_numbers, words, tracks, strict=True))
 
 
 def hear_together(separation: Separation, recogniser: Recogniser, progress: Progress) -> list[list[Word]]:
@@ -46,7 +48,7 @@ def hear_together(separation: Separation, recogniser: Recogniser, progress: Prog
     heard = _recognised(recogniser, windows, lambda job: Passage(windows[job].samples(mixture)))
     words: list[list[Word]] = [[] for _ in separation.streams]
     for window in tracked(windows, "Transcribing", progress):
-        for word in map(window.placed, next(heard)):
+        for word in with_whole_numbers(list(map(window.placed, next(heard))), mixture):
             span = Span.of_seconds(word.start, word.end).widened(2 * FEATURE_HOP, mixture.length)
             chances = [stream.scene.turns.chance(stream.number, span) for stream in separation.streams]
             words[int(np.argmax(chances))].append(word)

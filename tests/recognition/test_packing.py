@@ -33,14 +33,6 @@ def test_windows_hold_all_the_speech_and_give_its_times_back(edges):
             assert (word.start, word.end) == pytest.approx((samples[start], samples[end]), abs=1e-3)
 
 
-@pytest.mark.parametrize(("text", "start"), [("427", 10.2), ("four", 13)])
-def test_only_a_number_reaches_back_over_short_pauses(text, start):
-    spans = [Span.of_seconds(*times) for times in [(1, 2), (10.2, 11), (11.6, 12.4), (13, 14)]]
-    (window,) = pack(spans, CLOCK, 30 * RATE)
-    word = window.placed(Word(text, 0.5, window.length / RATE))
-    assert (word.start, word.end) == pytest.approx((start, 14), abs=0.011)
-
-
 def test_a_long_span_is_cut_in_its_pause():
     noise = np.random.default_rng(0).normal(0, 0.1, 50 * RATE).astype(np.float32)
     noise[24 * RATE : 25 * RATE] = 0

@@ -13,7 +13,6 @@ from faster_whisper.feature_extractor import FeatureExtractor
 
 from talkover import Settings, TalkoverError, TalkoverWarning
 from talkover.audio import RATE
-from talkover.audio.level import at_standard_level
 from talkover.audio.read import read_audio
 from talkover.evaluation.word_errors import normalizer
 from talkover.progress import silent
@@ -84,16 +83,6 @@ def test_a_loop_is_decoded_again_with_its_sentences(whisper, examples, monkeypat
     (words,) = whisper.recognise([Passage(read_audio(examples / "host.opus")[: 12 * RATE])])
     assert "joining us." in joined(words)
     assert "unusual job" in joined(words)
-
-
-def test_digits_that_are_read_slowly_are_timed_from_the_first_to_the_last(whisper, corpora, monkeypatch):
-    folder = sorted(path for path in (corpora / "digits").iterdir() if path.is_dir())[0]
-    clips = {clip.words.lower(): clip.samples for clip in read_clips(folder)}
-    digits = [np.pad(clips[name], RATE // 4) for name in ("six", "three", "four", "five", "nine")]
-    samples = at_standard_level(np.pad(np.concatenate(digits), RATE))
-    hear_first(whisper, monkeypatch, "63459.")
-    ((number,),) = whisper.recognise([Passage(samples)])
-    assert (number.start, number.end) == pytest.approx((1.25, len(samples) / RATE - 1.25), abs=0.35)
 
 
 def test_each_language_in_a_window_is_decoded_as_itself_and_keeps_its_times(whisper, examples, monkeypatch):

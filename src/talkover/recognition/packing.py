@@ -11,11 +11,9 @@ from talkover.audio import RATE, Samples
 from talkover.audio.features import FEATURE_HOP
 from talkover.audio.spans import Span
 from talkover.audio.track import Track
-from talkover.recognition.numbers import digits_in
 from talkover.transcript import Word
 
 GAP = 32 * FEATURE_HOP  # of silence between two spans
-BETWEEN_DIGITS = 3 * RATE // 2
 QUIET_FRAMES = 20  # a cut looks for this long a lull
 
 
@@ -39,24 +37,16 @@ class Window:
         return samples
 
     def placed(self, word: Word) -> Word:
-        """A word timed within the window, timed within the recording. All but a number stays inside one span.
+        """A word timed within the window, timed within the recording. It stays inside one span.
 
         The word's end decides which, since aligners stretch a word back over the pause before it.
         """
         anchor = max(word.end - 0.2, (word.start + word.end) / 2) * RATE
         offsets = self.offsets
-        first = last = max(bisect_right(offsets, anchor + GAP / 2) - 1, 0)
-        while digits_in(word) > 1 and word.start * RATE < offsets[first] - GAP and self._goes_on(first):
-            first -= 1
-        return replace(word, start=self._time(word.start, first), end=self._time(word.end, last))
-
-    def _goes_on(self, n: int) -> bool:
-        """Whether a span follows the one before it as a digit follows a digit."""
-        return n > 0 and self.spans[n].start - self.spans[n - 1].end < BETWEEN_DIGITS
-
-    def _time(self, seconds: float, n: int) -> float:
+        n = max(bisect_right(offsets, anchor + GAP / 2) - 1, 0)
         span = self.spans[n]
-        return round(float(np.clip(seconds * RATE - self.offsets[n] + span.start, *span) / RATE), 3)
+        start, end = (np.clip(time * RATE - offsets[n] + span.start, *span) / RATE for time in (word.start, word.end))
+        return replace(word, start=round(float(start), 3), end=round(float(end), 3))
 
 
 def pack(spans: Iterable[Span], track: Track, longest: int) -> list[Window]:

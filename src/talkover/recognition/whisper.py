@@ -24,7 +24,6 @@ from talkover.errors import TalkoverError, TalkoverWarning
 from talkover.progress import Progress
 from talkover.recognition import Passage
 from talkover.recognition.languages import Chances, Languages
-from talkover.recognition.numbers import with_whole_numbers
 from talkover.recognition.punctuation import is_unpunctuated, punctuated_like
 from talkover.recognition.skips import with_skipped
 from talkover.recognition.whisper_encoding import STEP_RATE, WINDOW_FRAMES, WhisperFrontEnd, encode, stacked
@@ -127,8 +126,7 @@ class Whisper:
             return []
         rest = self._rest(passage, round(words[-1].end * RATE))
         end = words[-1].end if rest else length / RATE
-        words = with_skipped(words, speech, end, partial(hear_part, self.model, tokenizer, encoded))
-        return with_whole_numbers(words + rest, speech)
+        return with_skipped(words, speech, end, partial(hear_part, self.model, tokenizer, encoded)) + rest
 
     def _rest(self, passage: Passage, start: int) -> list[Word]:
         """Whisper stops early by choice, or at its 224 tokens. In some scripts those last only 15 s."""
