@@ -18,7 +18,7 @@ def is_named(monkeypatch, likeness, seconds=100, others=1, cuts=(), on_telephone
     prints = {Voice(str(n), ()): axes[n + 2] for n in range(others)}
     prints[ann] = likeness * axes[0] + (1 - likeness**2) ** 0.5 * axes[1]
     monkeypatch.setattr(cast, "print_anywhere", prints.get)
-    named = cast._recognised([person], iter(prints), on_telephone)
+    named = cast._recognised([person], iter(prints), lambda: on_telephone)
     assert named in ({}, {person: ann})
     return bool(named)
 

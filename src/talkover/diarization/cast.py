@@ -1,6 +1,6 @@
 """Turn the people in a recording into voices: enrolled ones by name, and the rest from their own solo speech."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -74,7 +74,8 @@ def find_casts(recording: Recording, expected: Sequence[Voice], settings: Settin
         strangers, unheard = others, []
     if strangers and settings.stored_voices:
         stored = stored_voices(leaving_out={voice.name for voice in expected})
-        known |= _recognised(strangers, (voice.suited_to(colour()) for voice in stored), is_telephone(colour()))
+        suited = (voice.suited_to(colour()) for voice in stored)
+        known |= _recognised(strangers, suited, lambda: is_telephone(colour()))
     casts = []
     for microphone in microphones:
         present = [person for person in microphone.people if person in known or person in strangers]
@@ -111,13 +112,15 @@ def _matched(people: dict[Person, Samples], prints: dict[Voice, Samples], least:
     return {list(people)[r]: list(prints)[c] for r, c in zip(rows, columns, strict=True) if cosines[r, c] > least}
 
 
-def _recognised(strangers: Sequence[Person], stored: Iterable[Voice], on_telephone: bool) -> dict[Person, Voice]:
+def _recognised(
+    strangers: Sequence[Person], stored: Iterable[Voice], on_telephone: Callable[[], bool]
+) -> dict[Person, Voice]:
     """The store may be large, so only voices that are like somebody here stay in memory."""
     alike, count = {}, 0
     # A short recording gives a rough print, which falls short of anybody's. One of a word or two gets no more leeway.
     people = {one: one.centre * stretch_for(max(len(one.prints), LEAST_PRINTS)) for one in strangers}
     for voice in stored:
-        narrow = on_telephone or any(clip.cuts for clip in voice.clips)
+        narrow = on_telephone() or any(clip.cuts for clip in voice.clips)
         own, count = print_anywhere(voice) * (NARROW_DOUBT if narrow else 1), count + 1
         if any(centre @ own > min(STORED) for centre in people.values()):
             alike[voice] = own

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from talkover.audio import RATE, Samples
 from talkover.audio.speech import BEGINS, HOP
 from talkover.recognition.leaks import letters_of
-from talkover.recognition.numbers import digits_in
+from talkover.recognition.numbers import LAG, digits_in
 from talkover.recognition.whisper_words import confidence_of
 from talkover.transcript import TITLES, Word, ends_sentence, is_initials
 
 # Seconds of speech without a word. Within a clause, less than a sentence is a filler or a drawn-out word.
 FRAGMENT, SENTENCE = 0.25, 1.5
-LAG, LEAD_IN = 0.3, 0.4  # seconds; the detector is slow to stop and to start
+LEAD_IN = 0.4  # seconds; the detector is slow to start
 # Mean confidence. What is long and unsure is another voice's remains; a word or two is unsure for want of context.
 SECONDS, WORTH_KEEPING = (1.5, 3), (0.35, 0.65)
 WORD_SECONDS, BYTE_SECONDS, DIGIT_SECONDS = 0.2, 0.065, 0.35
